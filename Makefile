@@ -2,7 +2,7 @@ PYTHON ?= python3
 # The uv on PATH, or else a private one, which the rule at the end installs.
 UV := $(if $(shell command -v uv),uv,.uv/bin/uv)
 
-.PHONY: install demo test test-slow test-postgres lint translations environment browser uv
+.PHONY: install demo test test-slow test-postgres test-containers lint translations environment browser uv
 
 install: environment
 	@.venv/bin/python -m databus.stack
@@ -19,6 +19,9 @@ test-slow: install browser
 
 test-postgres: install
 	.venv/bin/python -m tests.on_postgres
+
+test-containers: environment
+	.venv/bin/pytest -m containers
 
 lint: environment
 	.venv/bin/ruff check .
