@@ -38,6 +38,10 @@ def free_port() -> int:
 class DataFolder:
     root: Path
 
+    def make_private(self) -> None:
+        """Make the folder if it is missing, closed to other users."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def secret(self, name: str) -> str:
         """The secret of that name, generated the first time it is asked for."""
         return self._remembered(self.root / "secrets" / name, lambda: secrets.token_hex(32))

@@ -1,60 +1,53 @@
 """Settings, read from the environment and from `.env`. `.env.example` explains each."""
 
-import re
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 import django_stubs_ext
-import environ
 
 from databus.data_folder import DataFolder
+from databus.environment.reader import Environment
 
 django_stubs_ext.monkeypatch()
 
-env = environ.Env()
-if Path(".env").is_file():
-    env.read_env(".env")
+env = Environment(Path(".env"))
 
-DATA_DIR = Path(env.str("DATABUS_DATA_DIR", "~/.local/share/databus")).expanduser().resolve()
+DATA_DIR = env.path("DATABUS_DATA_DIR", "~/.local/share/databus")
 PUBLISHED_DIR = DATA_DIR / "published"
 folder = DataFolder(DATA_DIR)
-
-
-def server_url(setting: str, service: str, private: str) -> str:
-    """A server's address, in which `{secret}` stands for the password generated for that service."""
-    return str(env.str(setting, "") or private).replace("{secret}", folder.secret(service))
-
+folder.make_private()
 
 # Addresses
 
-DATABUS_BIND = env.str("DATABUS_BIND", "127.0.0.1")
-DATABUS_PORT = env.int("DATABUS_PORT", 8000)
-FLOWER_PORT = env.int("FLOWER_PORT", 5555)
-DATABUS_DOMAIN = env.str("DATABUS_DOMAIN", "")
-FLOWER_DOMAIN = env.str("FLOWER_DOMAIN", "")
-REDIS_URL = server_url("REDIS_URL", "state", f"redis://:{{secret}}@127.0.0.1:{folder.port('state')}/0")
+DATABUS_BIND = env.host("DATABUS_BIND", "127.0.0.1")
+DATABUS_PORT = env.port("DATABUS_PORT", 8000)
+FLOWER_PORT = env.port("FLOWER_PORT", 5555)
+DATABUS_DOMAIN = env.domain("DATABUS_DOMAIN")
+FLOWER_DOMAIN = env.domain("FLOWER_DOMAIN")
+FORWARDED_ALLOW_IPS = env.networks("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
+REDIS_URL = env.redis_url(
+    "REDIS_URL", f"redis://:{{secret}}@127.0.0.1:{folder.port('state')}/0", folder.secret("state")
+)
 
 # Telemetry
 
-MQTT_HOST = env.str("MQTT_HOST", "") or "127.0.0.1"
-MQTT_PORT = env.int("MQTT_PORT", 1883)
-MQTT_TLS_CERT = env.str("MQTT_TLS_CERT", "")
-MQTT_TLS_KEY = env.str("MQTT_TLS_KEY", "")
-MQTT_TLS_BIND = env.str("MQTT_TLS_BIND", "0.0.0.0")
-MQTT_TLS_PORT = env.int("MQTT_TLS_PORT", 8883)
+MQTT_HOST = env.host("MQTT_HOST", "127.0.0.1")
+MQTT_PORT = env.port("MQTT_PORT", 1883)
+MQTT_TLS_CERT = env.text("MQTT_TLS_CERT")
+MQTT_TLS_KEY = env.text("MQTT_TLS_KEY")
+MQTT_TLS_BIND = env.host("MQTT_TLS_BIND", "0.0.0.0")
+MQTT_TLS_PORT = env.port("MQTT_TLS_PORT", 8883)
 MQTT_USERNAME = "databus"
 MQTT_PASSWORD = folder.secret("telemetry-broker")
 MQTT_ACCESS_DIR = DATA_DIR / "mqtt-access"
-MQTT_CONSUMER_ENABLED = env.bool("MQTT_CONSUMER_ENABLED", False)
-TELEMETRY_BATCH_SIZE = env.int("TELEMETRY_BATCH_SIZE", 1000)
+MQTT_CONSUMER_ENABLED = env.flag("MQTT_CONSUMER_ENABLED", False)
+TELEMETRY_BATCH_SIZE = env.number("TELEMETRY_BATCH_SIZE", 1000, most=1_000_000)
 
 # Database
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(server_url("DATABASE_URL", "database", "sqlite://"))
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "databus.sqlite3"}
+    "default": env.database("DATABASE_URL", DATA_DIR / "databus.sqlite3", lambda: folder.secret("database"))
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
@@ -68,13 +61,15 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Celery
 
-CELERY_BROKER_URL = server_url(
-    "CELERY_BROKER_URL", "message-broker", f"amqp://databus:{{secret}}@127.0.0.1:{folder.port('message-broker')}//"
+CELERY_BROKER_URL = env.broker_url(
+    "CELERY_BROKER_URL",
+    f"amqp://databus:{{secret}}@127.0.0.1:{folder.port('message-broker')}//",
+    folder.secret("message-broker"),
 )
-CELERY_TIMEZONE = env.str("CELERY_TIMEZONE", "UTC")
+CELERY_TIMEZONE = env.time_zone("CELERY_TIMEZONE", "UTC")
 CELERY_ACCEPT_CONTENT = ["json"]
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_CONCURRENCY = env.int("CELERY_WORKER_CONCURRENCY", 3)
+CELERY_WORKER_CONCURRENCY = env.number("CELERY_WORKER_CONCURRENCY", 3, most=1000)
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60  # where children are spawned, as on macOS, each imports Django first
 CELERY_WORKER_SEND_TASK_EVENTS = True
@@ -84,29 +79,27 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "run" / "beat-schedule")
 
 # Operations
 
-METRICS_TOKEN = env.str("METRICS_TOKEN", "") or folder.secret("metrics")
-ADMIN_EMAILS = env.list("ADMIN_EMAILS", default=[])
-DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "databus@localhost")
+METRICS_TOKEN = env.secret("METRICS_TOKEN") or folder.secret("metrics")
+ADMIN_EMAILS = env.mailboxes("ADMIN_EMAILS")
+DEFAULT_FROM_EMAIL = env.mailbox("DEFAULT_FROM_EMAIL", "databus@localhost")
 EMAIL_TIMEOUT = 20
-vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
+vars().update(env.email("EMAIL_URL", "consolemail://"))
 RETENTION_DAYS = {
-    "positions": env.int("KEEP_POSITIONS_DAYS", 30),
-    "runs": env.int("KEEP_RUNS_DAYS", 400),
-    "prediction_samples": env.int("KEEP_PREDICTION_SAMPLES_DAYS", 90),
-    "failed_tasks": env.int("KEEP_FAILED_TASKS_DAYS", 30),
-    "schedules": env.int("KEEP_RETIRED_SCHEDULES_DAYS", 180),
+    "positions": env.days("KEEP_POSITIONS_DAYS", 30),
+    "runs": env.days("KEEP_RUNS_DAYS", 400),
+    "prediction_samples": env.days("KEEP_PREDICTION_SAMPLES_DAYS", 90),
+    "failed_tasks": env.days("KEEP_FAILED_TASKS_DAYS", 30),
+    "schedules": env.days("KEEP_RETIRED_SCHEDULES_DAYS", 180),
 }
 
 # Security
 
-SECRET_KEY = env.str("SECRET_KEY", "") or folder.secret("django")
-DEBUG = env.bool("DEBUG", False)
+SECRET_KEY = env.secret("SECRET_KEY") or folder.secret("django")
+DEBUG = env.flag("DEBUG", False)
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
-NAMED_HOSTS = [host for host in (DATABUS_DOMAIN, *env.list("ALLOWED_HOSTS", default=[])) if host]
+NAMED_HOSTS = [host for host in (DATABUS_DOMAIN, *env.hosts("ALLOWED_HOSTS")) if host]
 ALLOWED_HOSTS = LOOPBACK + (NAMED_HOSTS or ([] if DATABUS_BIND in LOOPBACK else ["*"]))
 if DATABUS_DOMAIN:
-    if not re.fullmatch(r"[A-Za-z0-9.-]+", DATABUS_DOMAIN):
-        raise SystemExit(f"DATABUS_DOMAIN is {DATABUS_DOMAIN}. Give the bare name, such as databus.example.org.")
     # uvicorn takes the scheme and the client's address from the proxies in FORWARDED_ALLOW_IPS, and from nobody else.
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = DATABUS_DOMAIN
@@ -123,8 +116,8 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("es", "Español")]
 LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
-MAP_TILE_URL = env.str("MAP_TILE_URL", "")
-MAP_TILE_ATTRIBUTION = env.str("MAP_TILE_ATTRIBUTION", "")
+MAP_TILE_URL = env.tile_url("MAP_TILE_URL")
+MAP_TILE_ATTRIBUTION = env.text("MAP_TILE_ATTRIBUTION")
 
 INSTALLED_APPS = [
     "databus.operations",

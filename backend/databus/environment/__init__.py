@@ -1,0 +1,1 @@
+"""Settings as people write them: in the environment, and in `.env`."""
