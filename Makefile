@@ -1,11 +1,16 @@
 PYTHON ?= python3
 # The uv on PATH, or else a private one, which the rule at the end installs.
 UV := $(if $(shell command -v uv),uv,.uv/bin/uv)
+# Only the tests need PostgreSQL.
+SERVERS := rabbitmq-server redis-server mosquitto $(if $(filter test%,$(MAKECMDGOALS)),postgresql)
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 
 .PHONY: install demo test test-slow test-postgres test-containers lint translations environment browser uv
 
+# Where apt has to supply Python, it supplies the missing servers too, so that root is needed only once.
+install: WITH_PYTHON = $(if $(CONDA),,$(foreach name,$(SERVERS),$(shell PATH="$$PATH:/usr/sbin" command -v $(name) >/dev/null || echo $(name))))
 install: environment
-	@.venv/bin/python -m databus.stack
+	@.venv/bin/databus install_servers $(SERVERS)
 
 demo: install
 	@exec .venv/bin/databus demo
@@ -43,6 +48,10 @@ browser:
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null || true; \
 	fi
 
-# --target needs neither root nor the venv module, which Debian leaves out of its Python.
+# --target needs neither root nor the venv module, which Debian leaves out of its Python. Nor does it touch the system's
+# packages, which Debian and Ubuntu forbid. This Python may be too old for Databús: uv then downloads another.
 .uv/bin/uv:
+	@if $(PYTHON) -m pip --version >/dev/null 2>&1 || $(PYTHON) -m ensurepip --version >/dev/null 2>&1; then :; \
+	elif command -v apt-get >/dev/null; then sh backend/databus/stack/apt-install.sh python3-pip $(WITH_PYTHON); \
+	else echo "Databús needs uv, or Python 3 with pip. Install either, then try again." >&2; exit 1; fi
 	$(PYTHON) -m pip install --quiet --target .uv uv || { $(PYTHON) -m venv .uv && .uv/bin/pip install --quiet uv; }

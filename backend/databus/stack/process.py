@@ -17,6 +17,7 @@ from databus.stack.service import Service, StackError
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 8
 POLL_S = 0.1
+LAST_WORDS_LINES = 5  # few, since a log also holds earlier starts
 # Waits on a pipe that closes when we die, however we die, and then ends the service.
 GUARD = 'read _; kill -s "$1" "$2"; sleep 2; kill -s KILL -- "-$2"'
 
@@ -26,7 +27,7 @@ def launch_options(service: Service) -> dict[str, Any]:
     env = {**os.environ, **service.env}
     if not service.package:
         return {"args": [sys.executable, "-m", *service.command], "env": env}
-    packages.install([service.package])
+    packages.require([service.package])
     env["PATH"] = packages.search_path(service.package) or ""
     program = shutil.which(service.command[0], path=env["PATH"])
     options: dict[str, Any] = {"args": [program, *service.command[1:]], "env": env, "cwd": service.home}
@@ -115,4 +116,6 @@ class Process:
         return [(stat.st_ino, stat.st_mtime_ns) for stat in stats]
 
     def _failure(self, what: str) -> StackError:
-        return StackError(f"{self.service.name} {what}. The end of {self.log}:\n\n{logs.tail(self.log)}")
+        report = f"{self.service.name} {what}. The end of {self.log}:\n\n{logs.tail(self.log)}"
+        advice = self.service.advice(logs.tail(self.log, LAST_WORDS_LINES))
+        return StackError(f"{report}\n\n{advice}" if advice else report)

@@ -40,6 +40,8 @@ class Service:
     reloads_on: tuple[Path, ...] = ()
     """Files that the service reads again on SIGHUP."""
     stop_signal: signal.Signals = signal.SIGTERM
+    advice: Callable[[str], str] = lambda last_words: ""
+    """What to do about a failed start, given the end of the log, or nothing if the cause is unknown."""
 
     def configure(self) -> None:
         if self.home:

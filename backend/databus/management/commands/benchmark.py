@@ -8,6 +8,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from databus.benchmark.phases import Report
 from databus.benchmark.run import Plan, run
+from databus.stack import packages
+from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
 from databus.stack.service import StackError
 from realtime_engine.telemetry.flooding import MIN_SPACING_S
 
@@ -44,7 +46,9 @@ class Command(BaseCommand):
             if not least <= value <= most:
                 raise CommandError(f"--{name} must be from {least} to {most}.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the stack is stopped and deleted
+        database = [postgresql.PACKAGE] if plan.database == "postgresql" else []
         try:
+            packages.require([rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE, *database])
             report = run(plan, lambda step: self.stderr.write(f"{step}...", style_func=str))
         except StackError as error:
             raise CommandError(error) from None

@@ -31,7 +31,7 @@ class Command(BaseCommand):
         local.check_ports(settings.DATABUS_BIND, local.public_ports())
         local.allow_many_connections()
         servers = local.servers(folder)
-        packages.install(server.package for server in servers if server.package)
+        packages.require(server.package for server in servers if server.package)
         self.say(first_start.prepare() + "Starting Databús...")
         connections.close_all()
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy keeps a thread per core in every process

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from databus.data_folder import LOOPBACK, DataFolder
-from databus.stack import tls
+from databus.stack import apparmor, tls
 from databus.stack.service import Package, Service, listens
 
 NAME = "telemetry-broker"
@@ -62,4 +62,5 @@ def service(folder: DataFolder, port: int, access_dir: Path, bind: str = LOOPBAC
         files={"mosquitto.conf": CONFIGURATION.format(access=os.path.relpath(access_dir, home)) + "\n" + listeners},
         is_ready=partial(listens, LOOPBACK, port),
         reloads_on=tuple(watched),
+        advice=partial(apparmor.advice, home, watched),
     )

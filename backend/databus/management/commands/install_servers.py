@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from databus.stack import installing
+from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
+from databus.stack.service import StackError
+
+USUAL = (rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE)
+BY_NAME = {package.apt: package for package in (*USUAL, postgresql.PACKAGE)}
+
+
+class Command(BaseCommand):
+    help = "Installs RabbitMQ, Redis and Mosquitto where they are missing. It may ask for sudo."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("servers", nargs="*", metavar="SERVER", help=f"only these, of {', '.join(BY_NAME)}")
+
+    def handle(self, *, servers: list[str], **_: Any) -> None:
+        if unknown := [name for name in servers if name not in BY_NAME]:
+            raise CommandError(f"There is no server called {unknown[0]}. Choose from {', '.join(BY_NAME)}.")
+        try:
+            installing.install([BY_NAME[name] for name in servers] or USUAL)
+        except StackError as error:
+            raise CommandError(error) from None
