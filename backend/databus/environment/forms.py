@@ -5,7 +5,7 @@ import ipaddress
 import re
 import warnings
 from collections.abc import Collection
-from email.errors import MessageError
+from email.errors import InvalidHeaderDefect, MessageError
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -69,7 +69,8 @@ def mailbox(text: str) -> str:
         header = email.policy.default.header_factory("to", text)
     except (AttributeError, IndexError, MessageError) as error:  # the parser's own ways of failing on broken addresses
         raise ValueError from error
-    _require(len(header.addresses) == 1 and header.addresses[0].domain and not header.defects)
+    _require(len(header.addresses) == 1 and header.addresses[0].domain)
+    _require(not any(isinstance(defect, InvalidHeaderDefect) for defect in header.defects))
     return text
 
 

@@ -28,7 +28,10 @@ class Environment:
         self._env = environ.Env()
         self._in_file = env_file.read(file)
         for name, value in self._in_file.items():
-            os.environ.setdefault(name, value)
+            try:
+                os.environ.setdefault(name, value)
+            except UnicodeEncodeError:
+                _refuse(name, "holds a character that this locale lacks", "Set LC_ALL to a UTF-8 one, such as C.UTF-8")
 
     def text(self, name: str, default: str = "") -> str:
         return self._given(name) or default

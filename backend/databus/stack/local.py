@@ -64,9 +64,7 @@ def check_ports(bind: str, ports: dict[str, int]) -> None:
     problems = []
     users: dict[int, str] = {}
     for setting, port in ports.items():
-        if not 0 < port < 65_536:
-            problems.append(f"{setting} is {port}, and must be from 1 to 65535.")
-        elif users.setdefault(port, setting) != setting:
+        if users.setdefault(port, setting) != setting:
             problems.append(f"{users[port]} and {setting} are both {port}. Give each its own port.")
         else:
             try:

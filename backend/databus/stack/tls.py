@@ -33,8 +33,8 @@ def check_certificate(**kwargs: Any) -> list[checks.Error]:
 def _problem() -> str:
     if not (given := listener()):
         return "MQTT_TLS_KEY is set, but MQTT_TLS_CERT is not." if settings.MQTT_TLS_KEY else ""
-    if not 0 < given.port < 65_536 or given.port == settings.MQTT_PORT:
-        return f"MQTT_TLS_PORT is {given.port}. It must be from 1 to 65535, and differ from MQTT_PORT."
+    if given.port == settings.MQTT_PORT:
+        return f"MQTT_TLS_PORT is {given.port}. It must differ from MQTT_PORT."
     for setting, path in (("MQTT_TLS_CERT", given.certificate), ("MQTT_TLS_KEY", given.key)):
         try:
             path.open("rb").close()

@@ -19,11 +19,6 @@ def test_two_services_cannot_share_a_port():
         local.check_ports(LOOPBACK, dict.fromkeys(["DATABUS_PORT", "FLOWER_PORT"], free_port()))
 
 
-def test_a_port_out_of_range_is_named():
-    with pytest.raises(StackError, match="DATABUS_PORT is 80000"):
-        local.check_ports(LOOPBACK, {"DATABUS_PORT": 80_000})
-
-
 def test_a_private_port_stays_until_something_else_takes_it(tmp_path):
     folder = DataFolder(tmp_path)
     port = folder.port("state")

@@ -60,12 +60,13 @@ def test_one_file_may_hold_both_certificate_and_key(pair, settings):
         ("MQTT_TLS_CERT", "absent.pem", "MQTT_TLS_CERT is .*absent.pem, which cannot be read"),
         ("MQTT_TLS_CERT", "", "MQTT_TLS_CERT is not"),
         ("MQTT_TLS_KEY", "other.key", "its own key"),
-        ("MQTT_TLS_PORT", 70_000, "from 1 to 65535"),
+        ("MQTT_TLS_PORT", 1883, "differ from MQTT_PORT"),
     ],
 )
 def test_a_mistake_is_named_before_anything_starts(pair, settings, tmp_path, monkeypatch, setting, value, message):
     monkeypatch.chdir(tmp_path)
     self_signed("other.pem", "other.key")
+    settings.MQTT_PORT = 1883
     setattr(settings, setting, value)
     with pytest.raises(SystemCheckError, match=message):
         call_command("check", tags=["security"])
