@@ -9,6 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from databus import private_folder
+from databus.maintenance import leftovers
+
 LOOPBACK = "127.0.0.1"
 # Below the ports given to outgoing connections, so that none takes a server's port while it restarts.
 PRIVATE_PORTS = range(10_000, 32_000)
@@ -39,8 +42,9 @@ class DataFolder:
     root: Path
 
     def make_private(self) -> None:
-        """Make the folder if it is missing, closed to other users."""
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Make the folder or close it to other users, and remove stray copies of the database from it."""
+        private_folder.ensure(self.root)
+        leftovers.sweep(self.root)
 
     def secret(self, name: str) -> str:
         """The secret of that name, generated the first time it is asked for."""
@@ -67,13 +71,20 @@ class DataFolder:
         return self.root / "run" / f"{service}.pid"
 
     def _remembered(self, path: Path, make: Callable[[], str]) -> str:
-        if not path.exists():
-            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.parent.mkdir(mode=0o700, exist_ok=True)
-            with FileLock(path.parent / ".lock"):
-                if not path.exists():
-                    draft = path.with_suffix(".draft")
-                    draft.touch(mode=0o600)
-                    draft.write_text(make())
-                    draft.replace(path)
-        return path.read_text().strip()
+        try:
+            if not path.exists():
+                self._write_once(path, make)
+            return path.read_text().strip()
+        except OSError as error:
+            remedy = "DATABUS_DATA_DIR must have room, and all that it holds must belong to this user"
+            raise SystemExit(f"{path} cannot be used ({error.strerror}). {remedy}.") from None
+
+    def _write_once(self, path: Path, make: Callable[[], str]) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(path.parent / ".lock"):
+            if not path.exists():
+                draft = path.with_suffix(".draft")
+                draft.touch(mode=0o600)
+                draft.write_text(make())
+                draft.replace(path)

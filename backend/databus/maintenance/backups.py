@@ -15,7 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from databus.maintenance import downtime, postgresql, sqlite
+from databus.maintenance import downtime, postgresql, sqlite, whole_file
 from databus.migrating import ensure_migrated
 from feed.schedule.exporter import publish_gtfs_zip
 
@@ -46,26 +46,38 @@ def write(file: IO[bytes]) -> None:
         archive.writestr(MANIFEST, msgspec.json.encode(manifest))  # last, so that a backup cut short has none
 
 
-def restore(file: IO[bytes]) -> Manifest:
-    """Only ever into an empty database, so that a mistake here loses nothing."""
+def restore(file: IO[bytes]) -> tuple[Manifest, bool]:
+    """Only ever into an empty database, so that a mistake here loses nothing.
+
+    The data arrives all at once, with a mark that stays until the last step. If a restore is killed in between, the
+    next one of the same backup finds the mark and finishes the work. The flag that is returned says that it did so.
+    """
     archive, manifest = _open(file)
     if manifest.database != connection.display_name:
         raise CommandError(f"The backup is of {manifest.database}, but DATABASE_URL means {connection.display_name}.")
     loader = MigrationLoader(None)
     if any(key not in loader.disk_migrations for key in manifest.migrations):
         raise CommandError("The backup was made by a newer Databús. Upgrade this one first.")
+    database = sqlite if connection.vendor == "sqlite" else postgresql
     with downtime.required():
-        if connection.introspection.django_table_names(only_existing=True):
-            raise CommandError(
-                "This Databús already has a database, and a restore never overwrites one. "
-                "Use a new DATABUS_DATA_DIR and, on PostgreSQL, an empty database."
-            )
-        for name in filter(_is_kept, archive.namelist()):
-            _extract(archive, name)
-        (sqlite if connection.vendor == "sqlite" else postgresql).load(archive, manifest.migrations)
+        if not (resumed := database.read_mark() == _mark(archive)):
+            if connection.introspection.django_table_names(only_existing=True):
+                raise CommandError(
+                    "This Databús already has a database, and a restore never overwrites one. "
+                    "Use a new DATABUS_DATA_DIR and, on PostgreSQL, an empty database."
+                )
+            for name in filter(_is_kept, archive.namelist()):
+                _extract(archive, name)
+            database.load(archive, manifest.migrations, _mark(archive))
         ensure_migrated()
         publish_gtfs_zip()
-    return manifest
+        database.clear_mark()
+    return manifest, resumed
+
+
+def _mark(archive: ZipFile) -> int:
+    """A number that tells one backup from another. It is never 0, and fits a signed 32-bit field."""
+    return zlib.crc32(b"".join(member.CRC.to_bytes(4) for member in archive.infolist())) >> 1 or 1
 
 
 def _open(file: IO[bytes]) -> tuple[ZipFile, Manifest]:
@@ -85,6 +97,5 @@ def _is_kept(name: str) -> bool:
 def _extract(archive: ZipFile, name: str) -> None:
     path = settings.DATA_DIR / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    with archive.open(name) as saved, path.open("wb") as restored:
+    with archive.open(name) as saved, whole_file.writing(path) as restored:
         shutil.copyfileobj(saved, restored)

@@ -9,6 +9,7 @@ from psycopg import sql
 
 CONTENTS = "postgresql/contents.json"
 CHUNK_BYTES = 1 << 20
+MARK_PREFIX = "Unfinished restore "
 
 
 def dump(archive: ZipFile) -> None:
@@ -35,7 +36,7 @@ def dump(archive: ZipFile) -> None:
         archive.writestr(CONTENTS, json.dumps({"tables": tables, "sequences": dict(cursor.fetchall())}))
 
 
-def load(archive: ZipFile, migrations: list[tuple[str, str]]) -> None:
+def load(archive: ZipFile, migrations: list[tuple[str, str]], mark: int) -> None:
     """Build the tables as they then were, and fill them. If anything fails, the database is left empty."""
     contents = json.loads(archive.read(CONTENTS))
     with transaction.atomic(), connection.cursor() as cursor:
@@ -52,6 +53,19 @@ def load(archive: ZipFile, migrations: list[tuple[str, str]]) -> None:
             # Null, and so ignored, for a sequence that was never used or is not ours.
             cursor.execute("SELECT setval(to_regclass(quote_ident(%s)), %s)", [sequence, value])
         cursor.execute(sql.SQL("ANALYZE {}").format(names).as_string())
+        cursor.execute(f"COMMENT ON TABLE django_migrations IS '{MARK_PREFIX}{mark:d}'")
+
+
+def read_mark() -> int:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT obj_description(to_regclass('django_migrations'), 'pg_class')")
+        comment = cursor.fetchone()[0] or ""
+    return int(comment.removeprefix(MARK_PREFIX)) if comment.startswith(MARK_PREFIX) else 0
+
+
+def clear_mark() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("COMMENT ON TABLE django_migrations IS NULL")
 
 
 def _member(table: str) -> str:

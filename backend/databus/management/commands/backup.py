@@ -1,13 +1,11 @@
-import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from databus.maintenance import backups
+from databus.maintenance import backups, whole_file
 
 
 class Command(BaseCommand):
@@ -36,12 +34,5 @@ def save(path: Path) -> None:
     """Only its owner can read it, and it replaces an earlier backup only once it is whole."""
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
-    descriptor, draft = tempfile.mkstemp(prefix=".databus-backup-", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            backups.write(file)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with whole_file.writing(path) as file:
+        backups.write(file)

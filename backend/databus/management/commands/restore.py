@@ -21,9 +21,11 @@ class Command(BaseCommand):
     def handle(self, *, backup: str, **_: Any) -> None:
         try:
             with spooled_input() if backup == "-" else Path(backup).open("rb") as file:
-                manifest = backups.restore(file)
+                manifest, resumed = backups.restore(file)
         except (OSError, OperationalError) as error:
             raise CommandError(f"{backup} could not be restored: {error}") from None
+        if resumed:
+            self.stdout.write("An interrupted restore had loaded this backup. Any change made since then is kept.")
         self.stdout.write(f"Restored the backup of {manifest.made_at} into {settings.DATA_DIR}.")
         if (saved := settings.DATA_DIR / backups.SAVED_ENV).exists():
             self.stdout.write(f"The .env that it ran with is in {saved}. Copy from it what you need.")
