@@ -1,0 +1,78 @@
+"""The releases whose data must open in the working tree, and how to run one."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.harness import PATIENCE_S, Stack, wait_until
+
+# Add the commit of each release that stores something in a new way. Never take one away.
+RELEASES = {"format-1": "4ea792c"}
+
+WORKING_TREE = Path(__file__).resolve().parents[2]
+OWN_SERVICES = ("orchestrator", "realtime-engine", "schedule-engine", "scheduler")
+FIND_CODE = "import importlib.util; print(importlib.util.find_spec('databus').origin)"
+
+
+def output_of(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, f"{command} failed: {done.stderr}"
+    return done.stdout
+
+
+def install(commit, checkout):
+    """Unpack a commit into an empty folder, and give it an environment of its own from its own lock file."""
+    git = ("git", "-C", WORKING_TREE)
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit], capture_output=True).returncode:
+        pytest.skip(f"This checkout lacks the released commit {commit}. It needs a clone with the whole history.")
+    output_of(*git, "archive", "--output", checkout / "source.tar", commit)
+    output_of("tar", "-xf", "source.tar", cwd=checkout)
+    uv = shutil.which("uv") or WORKING_TREE / ".uv/bin/uv"
+    sync = (uv, "sync", "--frozen", "--no-dev", "--python", sys.executable)
+    output_of("env", f"UV_PROJECT_ENVIRONMENT={checkout / '.venv'}", *sync, cwd=checkout)
+    return checkout
+
+
+def code_run_by(stack):
+    """The source trees in which a running stack's services find Databús."""
+    services = (psutil.Process(stack.pid(name)) for name in OWN_SERVICES)
+    found = (output_of(each.cmdline()[0], "-c", FIND_CODE, env=each.environ(), cwd=each.cwd()) for each in services)
+    return {Path(origin.strip()).resolve().parents[2] for origin in found}
+
+
+class ReleasedStack(Stack):
+    """A stack whose commands are those of an installed release."""
+
+    def __init__(self, checkout, scratch, env):
+        super().__init__(scratch, env)
+        self.program = checkout / ".venv/bin/databus"
+        self.env.pop("PYTHONPATH", None)  # it could lead to the working tree
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the new environment again
+
+    def command(self, *words):
+        return output_of(self.program, *words, env=self.env, cwd=self.scratch)
+
+    @contextmanager
+    def running(self):
+        with self.output.open("ab") as output:
+            up = subprocess.Popen([self.program, "up"], env=self.env, cwd=self.scratch, stdout=output, stderr=output)
+        try:
+            wait_until(lambda: up.poll() is not None or self.is_healthy(), "health", 3 * PATIENCE_S)
+            assert up.poll() is None, "databus up has stopped"
+            yield up
+        except AssertionError as failure:
+            failure.add_note(self.last_words())
+            raise
+        finally:
+            for tracker in self.trackers:
+                tracker.close()
+            up.terminate()
+            try:
+                up.wait(PATIENCE_S)
+            finally:
+                up.kill()
