@@ -8,10 +8,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "databus.settings")
 django.setup(set_prefix=False)
 
 from databus.operations import watchdog  # noqa: E402 (models load only once Django is set up)
-from feed.publishing.handler import FeedsFirstHandler  # noqa: E402
+from databus.postgresql.handler import PoolingHandler  # noqa: E402
+from databus.stack.local import allow_many_connections  # noqa: E402
 from feed.publishing.heartbeat import StatusSocket  # noqa: E402
 
 application = ProtocolTypeRouter(
-    {"http": FeedsFirstHandler(), "websocket": URLRouter([path("ws/status/", StatusSocket.as_asgi())])}
+    {"http": PoolingHandler(), "websocket": URLRouter([path("ws/status/", StatusSocket.as_asgi())])}
 )
+allow_many_connections()
 watchdog.start()

@@ -3,13 +3,16 @@
 import gc
 import os
 import warnings
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from celery import Celery
 from celery.schedules import crontab
-from celery.signals import worker_init
+from celery.signals import heartbeat_sent, task_prerun, worker_init, worker_process_init
 from django.conf import settings
+from django.db import connection
 
 from databus import queues
 from realtime_engine.mqtt import MQTTConsumerStep
@@ -43,6 +46,25 @@ def _collect_garbage_seldom(**kwargs: Any) -> None:
     """A batch or a build makes many short-lived objects and few cycles, beside a timetable that is slow to search."""
     gc.freeze()  # which also keeps the pool's processes sharing what they inherit
     gc.set_threshold(50_000)
+
+
+@worker_process_init.connect
+def _check_the_database_before_each_task(**kwargs: Any) -> None:
+    task_prerun.connect(_drop_dead_connection)
+
+
+def _drop_dead_connection(**kwargs: Any) -> None:
+    """A process keeps its connection between tasks, so its first task after an outage would otherwise fail."""
+    if connection.connection and not connection.is_usable():
+        connection.close()
+
+
+@heartbeat_sent.connect
+def _show_signs_of_life(**kwargs: Any) -> None:
+    """A container's health check reads this file's age, which costs far less than starting `celery inspect`."""
+    if path := os.environ.get("WORKER_HEARTBEAT_FILE"):
+        with suppress(OSError):
+            Path(path).touch()
 
 
 def every(seconds: int, task: str) -> dict[str, Any]:

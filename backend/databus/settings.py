@@ -6,6 +6,7 @@ from typing import Any
 
 import django_stubs_ext
 
+from databus import keepalive, postgresql
 from databus.data_folder import DataFolder
 from databus.environment.reader import Environment
 
@@ -29,6 +30,12 @@ FORWARDED_ALLOW_IPS = env.networks("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
 REDIS_URL = env.redis_url(
     "REDIS_URL", f"redis://:{{secret}}@127.0.0.1:{folder.port('state')}/0", folder.secret("state")
 )
+REDIS_OPTIONS = {
+    "socket_timeout": 5,
+    "socket_connect_timeout": 5,
+    "socket_keepalive": True,
+    "socket_keepalive_options": keepalive.SOCKET_OPTIONS,
+}
 
 # Telemetry
 
@@ -56,7 +63,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
     }
 else:
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    DATABASES["default"]["ENGINE"] = "databus.postgresql"
+    DATABASES["default"]["OPTIONS"] = postgresql.OPTIONS | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["CONN_MAX_AGE"] = 0  # the pool keeps connections instead
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Celery
@@ -69,12 +78,19 @@ CELERY_BROKER_URL = env.broker_url(
 CELERY_TIMEZONE = env.time_zone("CELERY_TIMEZONE", "UTC")
 CELERY_ACCEPT_CONTENT = ["json"]
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_TIME_LIMIT = 120  # a pool process that is stuck for longer is replaced; long jobs set their own
 CELERY_WORKER_CONCURRENCY = env.number("CELERY_WORKER_CONCURRENCY", 3, most=1000)
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60  # where children are spawned, as on macOS, each imports Django first
 CELERY_WORKER_SEND_TASK_EVENTS = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}  # a sender learns at once that the broker is down
+CELERY_BROKER_HEARTBEAT = 20  # by which RabbitMQ notices a worker that has vanished
+CELERY_BROKER_TRANSPORT_OPTIONS = {
+    "max_retries": 0,  # a sender learns at once that the broker is down
+    "read_timeout": 10,
+    "write_timeout": 10,
+    "socket_settings": keepalive.SOCKET_OPTIONS,
+}
 CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "run" / "beat-schedule")
 
 # Operations
@@ -189,7 +205,10 @@ STATICFILES_DIRS = [("leaflet", str(distribution("django-leaflet").locate_file("
 SERVESTATIC_USE_FINDERS = True
 
 CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [{"address": REDIS_URL, **REDIS_OPTIONS}]},
+    }
 }
 
 REST_FRAMEWORK = {

@@ -2,7 +2,7 @@
 
 A Celery task goes back to its queue while another job runs, and so holds no process as it waits:
 
-    @shared_task(queue="schedule_engine")
+    @shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
     @long_jobs.one_at_a_time
     def learn() -> None: ...
 
@@ -21,6 +21,7 @@ from filelock import Timeout
 from feed.publishing import files
 
 RETRY_AFTER_S = 10
+TIME_LIMIT_S = 2 * 3600
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from django.conf import settings
-from redis import Redis, RedisError
+from redis import BlockingConnectionPool, Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.lock import Lock
 from redis.retry import Retry
@@ -18,11 +18,11 @@ logger = logging.getLogger(__name__)
 Client = Any
 
 
-def connect(timeout_s: float = 5) -> Client:
+def connect() -> Client:
     """A client of its own. It never repeats a command, since appending and counting are not idempotent."""
-    return Redis.from_url(
-        settings.REDIS_URL, socket_timeout=timeout_s, socket_connect_timeout=timeout_s, retry=Retry(NoBackoff(), 0)
-    )
+    # The default pool refuses a thread when all its connections are in use, as they are in a burst of requests.
+    pool: Any = BlockingConnectionPool
+    return Redis.from_pool(pool.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 0), **settings.REDIS_OPTIONS))
 
 
 @cache

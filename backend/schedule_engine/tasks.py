@@ -46,7 +46,7 @@ def refresh_alerts() -> None:
     build_alerts()
 
 
-@shared_task(queue=QUEUE)
+@shared_task(queue=QUEUE, time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def build_schedule() -> None:
     """Publish the schedule, with the corrections made in the admin."""

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 from amqp import AMQPError
+from filelock import FileLock
 from kombu import Connection
 
 from databus.benchmark.city import City
@@ -75,6 +76,14 @@ def test_the_feeds_are_built_while_the_realtime_worker_is_swamped(small_service)
     finally:
         for process in pool:
             process.resume()
+    small_service.assert_recovers()
+
+
+def test_pool_processes_that_are_stuck_are_replaced(small_service, settings):
+    stack, limit_s = small_service.stack, settings.CELERY_TASK_TIME_LIMIT
+    pool = pool_of(stack, "schedule-engine")
+    with FileLock(stack.folder.root / "published/locks/vehicle_positions"):
+        wait_until(lambda: not all(process.is_running() for process in pool), "a replacement", limit_s + 4 * CYCLE_S)
     small_service.assert_recovers()
 
 

@@ -16,6 +16,7 @@ def dump(archive: ZipFile) -> None:
     """The copy is of one moment, and writers do not wait for it."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        cursor.execute("SET LOCAL tcp_user_timeout = 0")  # or a pipe that stalls would pass for a dead connection
         tables = {
             table: [column.name for column in connection.introspection.get_table_description(cursor, table)]
             for table in sorted(connection.introspection.django_table_names(only_existing=True))

@@ -17,7 +17,6 @@ from realtime_engine.telemetry import inbox
 
 STALE_S = 60
 BACKLOG_S = 60
-BROKER_TIMEOUT_S = 5
 
 
 class QueueLoad(NamedTuple):
@@ -27,8 +26,7 @@ class QueueLoad(NamedTuple):
 
 def queue_loads() -> dict[str, QueueLoad]:
     loads = {}
-    timeouts = {"read_timeout": BROKER_TIMEOUT_S, "write_timeout": BROKER_TIMEOUT_S}
-    with app.connection_for_read(transport_options=timeouts) as connection:
+    with app.connection_for_read() as connection:
         for name in queues.WORK:
             channel: Any = connection.channel()
             try:

@@ -30,35 +30,35 @@ def _clean(task: "Task[Any, Any]", steps: retention.Steps) -> None:
         task.apply_async(countdown=1)
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def clean_positions() -> None:
     """Delete old position history."""
     _clean(clean_positions, retention.positions())
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def clean_runs() -> None:
     """Delete runs that ended long ago, with their transitions and arrivals."""
     _clean(clean_runs, retention.runs())
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def clean_prediction_samples() -> None:
     """Delete old prediction samples, and daily scores as old as the oldest runs."""
     _clean(clean_prediction_samples, retention.prediction_samples())
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def clean_failed_tasks() -> None:
     """Delete old records of failed tasks."""
     _clean(clean_failed_tasks, retention.failed_tasks())
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def clean_schedules() -> None:
     """Delete schedule versions that were retired long ago."""

@@ -10,7 +10,7 @@ from feed.schedule import activation, exporter, importer, removal
 from feed.schedule.models import Import, Source
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 def run_imports() -> None:
     """Carry out the imports asked for in the admin, and clear up after any that was killed."""
     waiting = Import.objects.filter(status=Import.Status.WAITING).order_by("pk")
@@ -22,7 +22,7 @@ def run_imports() -> None:
                     importer.run_requested(job)
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 def activate_staged_schedule() -> None:
     """Activate a staged schedule at the start of its service day, and restore a zip that is missing."""
     if activation.due() or not exporter.zips_are_of_the_right_versions():
@@ -31,7 +31,7 @@ def activate_staged_schedule() -> None:
             exporter.publish_gtfs_zip()
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def check_schedule_source() -> None:
     """Import the schedule from its address, if it has changed."""

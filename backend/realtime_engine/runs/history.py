@@ -25,15 +25,13 @@ _INSERT_POSITION = f"""
 
 def record(fixes: Sequence[tuple[int, Fix]], visits: Sequence[Visit], now: float) -> None:
     """Each fix comes with its run's id."""
-    if not fixes and not visits:
-        return
     rows = [
         (run_id, fix.timestamp, fix.latitude, fix.longitude, fix.bearing, fix.speed_mps, fix.odometer_m)
         for run_id, fix in fixes
     ]
     latest = {(visit.run_id, visit.stop_sequence): visit for visit in visits}
     arrivals = [Arrival(**asdict(visit), recorded_at=now) for visit in latest.values()]
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(_INSERT_POSITION, rows)
         Arrival.objects.bulk_create(
             arrivals,

@@ -5,8 +5,10 @@ import time
 from collections.abc import Sequence
 
 from django.db import Error as SQLError
+from django.db import transaction
 from msgspec.structs import replace
 from redis import RedisError
+from redis.lock import Lock
 
 from feed.timetable.timetable import Timetable
 from realtime_engine.runs import history
@@ -26,10 +28,10 @@ WORK_S = 2  # a batch stops here, well inside its lease, and leaves the rest for
 
 
 class Batch:
-    def __init__(self, redis: Client, timetable: Timetable | None, readings: Sequence[Reading]) -> None:
+    def __init__(self, redis: Client, lease: Lock, timetable: Timetable | None, readings: Sequence[Reading]) -> None:
         vehicle_ids = {reading.vehicle_id for reading in readings}
         counted_ids = {reading.vehicle_id for reading in readings if isinstance(reading, Occupancy)}
-        self._readings = readings
+        self._lease, self._readings = lease, readings
         self.tracks: dict[str, Track] = {}
         self.occupancies = tracks.load_occupancies(redis, counted_ids)
         self.tally = Tally()
@@ -58,7 +60,11 @@ class Batch:
         return taken
 
     def _record(self) -> None:
-        history.record(self._fixes, self._visits, time.time())
+        """Store the history so far, unless the lease is lost: its next holder may have stored later departures."""
+        if self._fixes or self._visits:
+            with transaction.atomic(savepoint=False):
+                history.record(self._fixes, self._visits, time.time())
+                self._lease.reacquire()
         self._fixes, self._visits = [], []
 
     def _take_occupancy(self, occupancy: Occupancy) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 
 from celery import Celery
 from django.conf import settings
-from kombu import Connection
 from paho.mqtt.client import Client, MQTTMessage, error_string
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
@@ -28,6 +27,7 @@ from realtime_engine.telemetry.connection import new_client
 from realtime_engine.telemetry.flooding import FloodGuard
 from realtime_engine.telemetry.outcomes import BadMessageError, Tally
 from realtime_engine.telemetry.parsing import parse_message
+from realtime_engine.telemetry.waker import Waker
 
 logger = logging.getLogger(__name__)
 
@@ -42,9 +42,9 @@ IN_FLIGHT = 20_000
 class Consumer(threading.Thread):
     def __init__(self, app: Celery) -> None:
         super().__init__(name="mqtt-consumer", daemon=True)
-        self._app = app
         self._redis = state.connect()
         self._stopping = threading.Event()
+        self._waker = Waker(app)
         # Where several workers enable the consumer, the holder of the lease is the one that connects.
         self._lease = self._redis.lock(keys.CONSUMER_LEASE, timeout=LEASE_S, blocking=False)
 
@@ -53,6 +53,7 @@ class Consumer(threading.Thread):
         self.join(LEASE_S)
 
     def run(self) -> None:
+        self._waker.start()
         failure = ""
         while not self._stopping.is_set():
             try:
@@ -64,18 +65,18 @@ class Consumer(threading.Thread):
             except Exception:
                 logger.exception("The MQTT consumer failed, and starts again")
             self._stopping.wait(RETRY_S)
+        self._waker.stop()
 
     def _hold_lease(self) -> None:
         try:
             gate.distrust(self._redis)
-            with self._app.connection_for_write() as broker:
-                self._consume(broker)
+            self._consume()
         finally:
             with suppress(RedisError):
                 self._lease.release()
                 presence.clear(self._redis, Part.CONSUMER)
 
-    def _consume(self, broker: Connection) -> None:
+    def _consume(self) -> None:
         inbox.require_room(self._redis)
         # A guard lasts one connection, or what the broker sends again on the next would count as a flood.
         subscription, guard = Subscription(), FloodGuard()
@@ -87,7 +88,7 @@ class Consumer(threading.Thread):
                 subscription.acknowledge(messages)
                 if subscription.active:
                     presence.mark(self._redis, Part.CONSUMER, time.time(), LEASE_S)
-                inbox.wake(self._redis, connection=broker)
+                self._waker.nudge()
         finally:
             subscription.close()
 

@@ -5,6 +5,7 @@ import time
 
 from django.conf import settings
 from redis import WatchError
+from redis.exceptions import LockNotOwnedError
 from redis.lock import Lock
 
 from feed.schedule import active
@@ -28,8 +29,10 @@ def drain(shard: int) -> None:
         if not redis.exists(keys.GATE_READY):
             mirror.rebuild(redis)
         if readings := inbox.peek(redis, shard, settings.TELEMETRY_BATCH_SIZE):
-            batch = Batch(redis, timetable, readings)
+            batch = Batch(redis, lease, timetable, readings)
             _finish(redis, lease, shard, batch, batch.take())
+    except (LockNotOwnedError, WatchError):
+        logger.warning("The lease on shard %s was lost, so its batch is left for the next task.", shard)
     finally:
         state.release(lease)
     redis.delete(keys.inbox_pending(shard))
@@ -39,15 +42,12 @@ def drain(shard: int) -> None:
 
 def _finish(redis: Client, lease: Lock, shard: int, batch: Batch, taken: int) -> None:
     """Without the lease, another task may have these readings, or an emptied Redis new ones in their place."""
-    try:
-        with redis.pipeline() as pipeline:
-            pipeline.watch(lease.name)
-            if not lease.owned():
-                raise WatchError
-            pipeline.multi()
-            tracks.save(pipeline, batch.tracks, batch.occupancies)
-            batch.tally.write(pipeline, time.time())
-            inbox.trim(pipeline, shard, taken)
-            pipeline.execute()
-    except WatchError:
-        logger.warning("The lease on shard %s was lost, so its batch is left for the next task.", shard)
+    with redis.pipeline() as pipeline:
+        pipeline.watch(lease.name)
+        if not lease.owned():
+            raise WatchError
+        pipeline.multi()
+        tracks.save(pipeline, batch.tracks, batch.occupancies)
+        batch.tally.write(pipeline, time.time())
+        inbox.trim(pipeline, shard, taken)
+        pipeline.execute()

@@ -12,7 +12,7 @@ TURN_S = 20
 UNUSED_S = 400 * DAY_S  # over a year, so that a seasonal route is remembered
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def store_knowledge() -> bool:
     """Store what the latest arrivals teach."""
@@ -20,7 +20,7 @@ def store_knowledge() -> bool:
     return timetable is None or checkpoints.catch_up(timetable.zone, time.time(), TURN_S)
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def recompute_knowledge() -> None:
     """Recompute every stretch that has new arrivals, and forget those long out of use."""

@@ -13,7 +13,7 @@ def score_predictions() -> None:
     counting.catch_up(time.time())
 
 
-@shared_task(queue="schedule_engine")
+@shared_task(queue="schedule_engine", time_limit=long_jobs.TIME_LIMIT_S)
 @long_jobs.one_at_a_time
 def recount_punctuality() -> None:
     """Recount on-time performance for the days that have new arrivals."""

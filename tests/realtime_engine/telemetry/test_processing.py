@@ -7,6 +7,7 @@ from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.runs import history
 from realtime_engine.runs.models import Arrival, Position, Run
 from realtime_engine.telemetry import inbox, outcomes, processing, tracks
+from realtime_engine.telemetry.batch import Batch
 
 
 def offset_m(agency):
@@ -63,9 +64,26 @@ def test_a_batch_that_outlives_its_lease_trims_nothing(agency, monkeypatch):
     agency.start_run()
     agency.send_fix(0, 0)
     shard = inbox.shard_of("7")
-    monkeypatch.setattr(history, "record", lambda *args: agency.redis.delete(keys.inbox_lease(shard)))
+    take = Batch.take
+    monkeypatch.setattr(Batch, "take", lambda batch: (take(batch), agency.redis.delete(keys.inbox_lease(shard)))[0])
     processing.drain(shard)
     assert inbox.length(agency.redis) == 1
+
+
+def test_a_worker_that_wakes_after_losing_its_lease_erases_no_later_departure(agency, monkeypatch):
+    run, shard, take = agency.start_run(), inbox.shard_of("7"), Batch.take
+    agency.drive(to_s=180)
+    agency.send_fix(1000, 200)  # at stop B
+
+    def freeze_while_another_takes_over(batch):
+        monkeypatch.setattr(Batch, "take", take)
+        agency.redis.delete(keys.inbox_lease(shard))
+        agency.drive(from_s=220)
+        return take(batch)
+
+    monkeypatch.setattr(Batch, "take", freeze_while_another_takes_over)
+    processing.drain(shard)
+    assert run.arrivals.get(stop_id="B").departed_at == pytest.approx(agency.started_at + 204, abs=3)
 
 
 def test_an_emptied_redis_loses_neither_the_run_nor_its_progress(agency):
