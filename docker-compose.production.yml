@@ -19,7 +19,7 @@ services:
       XDG_DATA_HOME: /var/lib/databus/servers/proxy
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
-      - proxy:/var/lib/databus/servers/proxy
+      - proxy:/var/lib/databus/servers/proxy:nocopy
     # IPv4 alone: Docker relays IPv6 clients from an address of its own, so they would share one login limit.
     ports:
       - 0.0.0.0:80:80
@@ -28,7 +28,7 @@ services:
       configure: {condition: service_completed_successfully}
     healthcheck:
       test: netstat -ltn | grep -q ':443 '
-      interval: 10s
+      interval: 5s
 
   orchestrator:
     ports: !reset []
@@ -62,7 +62,7 @@ services:
     environment:
       DATABUS_DOMAIN: *domain
     volumes:
-      - proxy:/var/lib/databus/servers/proxy:ro
+      - proxy:/var/lib/databus/servers/proxy:ro,nocopy
     ports: !override
       - 0.0.0.0:${MQTT_TLS_PORT:-8883}:8883
 

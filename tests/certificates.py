@@ -37,8 +37,8 @@ def serves(port, certificate):
 
 
 @contextmanager
-def tracker_over_tls(port, authority, name, secret):
-    client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+def tracker_over_tls(port, authority, name, secret, retrying=False):
+    client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, reconnect_on_failure=retrying)
     client.tls_set(str(authority))
     client.username_pw_set(name, secret)
     client.connect("localhost", port)

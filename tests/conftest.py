@@ -2,7 +2,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 pytest_plugins = ["tests.servers", "tests.harness", "tests.browser", "tests.live", "tests.dispatching"]
-pytest.register_assert_rewrite("tests.faults.service")
+pytest.register_assert_rewrite("tests.containers.outage", "tests.containers.project", "tests.faults.service")
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -99,13 +99,19 @@ class Stack(ThrowawayStack):
 
     @property
     def broker_url(self):
-        secret, port = self.folder.secret("message-broker"), self.folder.port("message-broker")
+        secret, port = self.secret("message-broker"), self.folder.port("message-broker")
         return f"amqp://databus:{secret}@{LOOPBACK}:{port}//"
+
+    def secret(self, name):
+        return self.folder.secret(name)
+
+    def import_schedule(self, path):
+        self.command("import_gtfs", path)
 
     def load(self, town=None):
         """Import a schedule, and make the admin `tester`, as whom `post` and `get` act."""
         town = town or all_day_town()
-        self.command("import_gtfs", town.zip(self.scratch / "town.zip"))
+        self.import_schedule(town.zip(self.scratch / "gtfs.zip"))
         self.timetable = town.timetable()
         if not self.token:
             _, self.token, self.password = self.command("add_user", "tester", "--role", "admin").split()[-3:]
@@ -218,7 +224,7 @@ def stack(request, tmp_path_factory):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.failed and item.get_closest_marker("stack"):
+    if report.failed and any(map(item.get_closest_marker, ("stack", "containers"))):
         report.sections += [
             (f"logs in {each.scratch}", each.last_words()) for each in item.config.stash.get(STACKS, [])
         ]

@@ -27,6 +27,11 @@ def test_each_service_has_a_pid_file_and_a_log(stack):
         wait_until(stack.folder.log(name).exists)
 
 
+def test_only_the_realtime_worker_consumes_mqtt(stack):
+    assert "Consuming transit/" in stack.folder.log("realtime-engine").read_text()
+    wait_until(lambda: "The MQTT consumer is off" in stack.folder.log("schedule-engine").read_text())
+
+
 def test_the_printed_admin_password_logs_in(stack):
     [password] = re.findall(r"Admin password: (\S+)", stack.output.read_text())
     assert stack.post("/api/login/", token="", username="admin", password=password).json()["token"]

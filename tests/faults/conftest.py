@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.faults.service import BusService, Repeating
-from tests.harness import made_stack, wait_until
+from tests.faults.service import BusService
+from tests.harness import made_stack
 
 DISK_MB = 600
 
@@ -14,13 +14,8 @@ DISK_MB = 600
 def in_service(config, scratch, **options):
     with made_stack(config, scratch, **options) as stack:
         service = BusService(stack)
-        with stack.running():
-            service.sign_on()
-            with Repeating(service.report, 1), Repeating(service.rider.look, 0.5):
-                service.dispatch()
-                wait_until(lambda: service.metric("runs_in_progress") == len(service.runs), "the runs starting")
-                service.assert_recovers()
-                yield service
+        with stack.running(), service.under_way():
+            yield service
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import requests
 from google.protobuf import json_format
@@ -111,6 +111,16 @@ class BusService:
         self.gateway = self.stack.tracker("radio", self.secrets["radio"])
         self.runs = {bus: self.start_run(bus) for bus in BUSES}
 
+    @contextmanager
+    def under_way(self):
+        """Put the buses in service on a stack that is running, with a rider watching the feeds."""
+        self.sign_on()
+        with Repeating(self.report, 1), Repeating(self.rider.look, 0.5):
+            self.dispatch()
+            wait_until(lambda: self.metric("runs_in_progress") == len(self.runs), "the runs starting")
+            self.assert_recovers()
+            yield self
+
     def start_run(self, bus):
         timetable = self.stack.timetable
         return self.stack.start_run(bus, timetable.nearest_instance(timetable.trips[bus], time.time()))
@@ -141,7 +151,7 @@ class BusService:
         return None
 
     def metric(self, name, *labels):
-        bearer = {"Authorization": f"Bearer {self.stack.folder.secret('metrics')}"}
+        bearer = {"Authorization": f"Bearer {self.stack.secret('metrics')}"}
         families = text_string_to_metric_families(self.stack.get("/metrics", token="", headers=bearer).text)
         samples = {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
         return samples.get((f"databus_{name}", *labels), 0)
@@ -162,6 +172,7 @@ class BusService:
     def assert_recovers(self):
         returned_at = time.time()
         wait_until(lambda: self.down() == set() and self._feeds_hold(returned_at), "recovery", RECOVERY_S, self.down)
+        print(f"Every bus was back in both feeds after {time.time() - returned_at:.0f} s.")
         self._assert_nothing_lost(returned_at)
 
     def _assert_nothing_lost(self, before):
@@ -170,6 +181,8 @@ class BusService:
         assert {fix for fix in set(self.sent) if fix[1] < before} - self.excused - set(stored) == set()
         assert len(stored) == len(set(stored))
         for bus, run_id in self.runs.items():
+            moments = [moment for name, moment in stored if name == bus]
+            assert moments == sorted(moments)
             stops = [sequence for name, sequence in books["arrivals"] if name == bus]
             assert stops == sorted(set(stops))
             assert self.stack.events_of(run_id) == UNDER_WAY

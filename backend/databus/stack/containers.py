@@ -14,7 +14,7 @@ def configured_services(folder: DataFolder) -> list[Service]:
     return [
         rabbitmq.service(folder, 5672, EVERYWHERE),
         redis.service(folder, 6379, EVERYWHERE),
-        mosquitto.service(folder, 1883, settings.MQTT_ACCESS_DIR, EVERYWHERE),
+        mosquitto.service(folder, settings.MQTT_PORT, settings.MQTT_ACCESS_DIR, EVERYWHERE),
         postgresql.service(folder, 5432, folder.home(postgresql.NAME)),
         applications.flower(folder, EVERYWHERE, 5555),
     ]

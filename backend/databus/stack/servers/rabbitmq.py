@@ -63,7 +63,7 @@ def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> Service:
             "RABBITMQ_DIST_PORT": str(folder.port(DISTRIBUTION)),
             # The start script then becomes the VM instead of its parent, so the pid file names the broker itself.
             "RABBITMQ_ALLOW_INPUT": "true",
-            "RABBITMQ_SERVER_ERL_ARGS": f"-noinput {ERLANG_VM}",
+            "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS": "-noinput",
             "ERL_FLAGS": "-start_epmd false",  # Erlang's own would be a daemon that outlives us
             "ERL_EPMD_PORT": str(folder.port(PORT_MAPPER)),
             "ERL_CRASH_DUMP_SECONDS": "0",
@@ -71,6 +71,7 @@ def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> Service:
         home=home,
         files={
             "rabbitmq.conf": CONFIGURATION.format(bind=bind, port=port),
+            "rabbitmq-env.conf": f"RABBITMQ_SERVER_ERL_ARGS='{ERLANG_VM}'\n",
             "advanced.config": ADVANCED,
             "definitions.json": json.dumps(definitions),
             "enabled_plugins": "[].\n",
