@@ -16,7 +16,8 @@ fi
 
 export DEBIAN_FRONTEND=noninteractive PATH="$PATH:/usr/sbin:/sbin"
 policy=/usr/sbin/policy-rc.d
-own_policy=
+owners_policy=$policy.before-databus
+MARK="Databús keeps this here only while it installs packages."
 
 has_service() {
     for folder in /etc /lib /usr/lib; do
@@ -32,16 +33,17 @@ switch_off() {
         done
     else
         rm -f /etc/systemd/system/*.wants/"$1".service /etc/systemd/system/*.wants/"$1".socket
-        if [ -x "/etc/init.d/$1" ]; then
-            update-rc.d "$1" disable
-            # The machine's own policy may have let it start.
-            if [ -z "$own_policy" ]; then invoke-rc.d --quiet "$1" stop; fi
-        fi
+        if [ -x "/etc/init.d/$1" ]; then update-rc.d "$1" disable; fi
     fi
 }
 
+restore_policy() {
+    if grep -qsF "$MARK" "$policy"; then rm "$policy"; fi
+    if [ -e "$owners_policy" ]; then mv "$owners_policy" "$policy"; fi
+}
+
 finish() {
-    if [ -n "$own_policy" ]; then rm -f "$policy"; fi
+    restore_policy
     for service in $new_services; do
         if has_service "$service"; then
             switch_off "$service" || echo "The system's $service could not be switched off." >&2
@@ -53,21 +55,21 @@ new_services=
 for service in mosquitto redis-server rabbitmq-server epmd postgresql; do
     has_service "$service" || new_services="$new_services $service"
 done
+restore_policy # in case an earlier run was killed
 trap finish EXIT
 trap 'exit 1' HUP INT TERM
 
 # Packages ask this program before they start a service, and 101 forbids it.
-if [ ! -e "$policy" ]; then
-    own_policy=yes
-    cat >"$policy" <<POLICY
+if [ -e "$policy" ]; then mv "$policy" "$owners_policy"; fi
+cat >"$policy" <<POLICY
 #!/bin/sh
-# Databús keeps this here only while it installs packages.
+# $MARK
 for word; do
     case "$new_services " in *" \${word%.*} "*) exit 101 ;; esac
 done
+if [ -x $owners_policy ]; then exec $owners_policy "\$@"; fi
 POLICY
-    chmod 755 "$policy"
-fi
+chmod 755 "$policy"
 
 echo "Installing $* with apt-get"
 apt-get update -qq || true # one unreachable source need not stop the others
