@@ -27,35 +27,41 @@ def release(request, tmp_path_factory):
     return install(RELEASES[request.param], tmp_path_factory.mktemp(request.param))
 
 
+@pytest.fixture(scope="session")
+def bytecode_cache(tmp_path_factory):
+    """Settings under which the many processes compile each module once, even where writing bytecode is turned off."""
+    return {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode"))}
+
+
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def database(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def old(release, database, tmp_path_factory):
+def old(release, database, bytecode_cache, tmp_path_factory):
     """What the release left. The database and the vendor's server stay up, as they would through an upgrade."""
     day = ServiceDay()
     with ExitStack() as servers:
         url = servers.enter_context(empty_database(database, tmp_path_factory))
         source_form = servers.enter_context(vendor(day.journey("polled")))
-        env = {"DATABASE_URL": url, "CELERY_TIMEZONE": day.zone}
+        env = bytecode_cache | {"DATABASE_URL": url, "CELERY_TIMEZONE": day.zone}
         yield Installation(ReleasedStack(release, tmp_path_factory.mktemp("upgraded"), env), day, source_form)
 
 
 @pytest.fixture(scope="class")
-def upgraded(request, old):
+def upgraded(request, old, bytecode_cache):
     """`databus up` on the release's data folder, with no step before it."""
-    env = {name: old.stack.env[name] for name in ("DATABASE_URL", "CELERY_TIMEZONE")}
+    env = bytecode_cache | {name: old.stack.env[name] for name in ("DATABASE_URL", "CELERY_TIMEZONE")}
     with made_stack(request.config, old.stack.scratch, env=env) as stack, stack.running():
         yield Successor(stack, old, reported_until=old.sent_until)
 
 
 @pytest.fixture(scope="class")
-def restored(request, old, database, tmp_path_factory):
+def restored(request, old, database, bytecode_cache, tmp_path_factory):
     """The release's backup in a new data folder and database. A backup has no waiting fixes, so they are sent again."""
     with empty_database(database, tmp_path_factory) as url:
-        env = {"DATABASE_URL": url, "CELERY_TIMEZONE": old.day.zone}
+        env = bytecode_cache | {"DATABASE_URL": url, "CELERY_TIMEZONE": old.day.zone}
         with made_stack(request.config, tmp_path_factory.mktemp("restored"), env=env) as stack:
             stack.command("restore", old.backup)
             with stack.running():

@@ -12,7 +12,7 @@ import pytest
 from tests.harness import PATIENCE_S, Stack, wait_until
 
 # Add the commit of each release that stores something in a new way. Never take one away.
-RELEASES = {"format-1": "4ea792c"}
+RELEASES = {"format-1": "4ea792c1eda68a95c00c4d0c02af47f450c86ca7"}
 
 WORKING_TREE = Path(__file__).resolve().parents[2]
 OWN_SERVICES = ("orchestrator", "realtime-engine", "schedule-engine", "scheduler")
@@ -52,7 +52,6 @@ class ReleasedStack(Stack):
         super().__init__(scratch, env)
         self.program = checkout / ".venv/bin/databus"
         self.env.pop("PYTHONPATH", None)  # it could lead to the working tree
-        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the new environment again
 
     def command(self, *words):
         return output_of(self.program, *words, env=self.env, cwd=self.scratch)

@@ -23,6 +23,8 @@ NOT_COMPARED = {
     *(f"scoring_score.{name}" for name in ("sampled", "asked", "answered", "accurate")),
     *("scoring_score.timetable_answered", "scoring_score.timetable_accurate"),
     *("learning_learntstretch.revision", "learning_learntstretch.learnt_at"),
+    # An open run may lose or regain its signal at any moment. The history of an ended one shows its state.
+    "runs_run.state",
     # The predictions show whether this can still be read.
     "learning_learntstretch.packed",
     # A copy of what the short turn itself holds.

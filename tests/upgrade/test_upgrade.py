@@ -118,6 +118,7 @@ class NothingIsLost:
     @pytest.mark.parametrize("trip_id", UNDER_WAY)
     def test_an_open_run_carries_on_in_both_feeds_under_its_id(self, old, new, trip_id):
         stack, vehicle_id, run_id = new.stack, UNDER_WAY[trip_id], old.runs[trip_id]
+        before = old.positions[vehicle_id]
 
         def published():
             updates = (each.trip_update for each in stack.feed("trip_updates").entity)
@@ -125,13 +126,13 @@ class NothingIsLost:
                 stack.position_of(vehicle_id),
                 next((each for each in updates if each.vehicle.id == vehicle_id), None),
             )
-            return all(each and each.timestamp > old.stopped_at for each in both) and both
+            is_new = all(each and each.timestamp > old.stopped_at for each in both)
+            return is_new and both[0].current_stop_sequence > before.current_stop_sequence and both
 
-        (position, update), before = new.wait_until(published, "a new fix in both feeds"), old.positions[vehicle_id]
+        position, update = new.wait_until(published, "a new fix, farther along, in both feeds")
         for each in (position, update):
             assert (each.trip.trip_id, each.trip.start_date) == (trip_id, old.day.date())
             assert each.vehicle.label == before.vehicle.label
-        assert position.current_stop_sequence > before.current_stop_sequence
         assert any(call.arrival.time > position.timestamp for call in update.stop_time_update)
         assert [each["run_id"] for each in answers.listed(stack, f"/api/runs/?vehicle_id={vehicle_id}")] == [run_id]
         earlier = old.answers.histories[run_id]["transitions"]
