@@ -141,7 +141,8 @@ def test_a_command_that_lacks_servers_installs_nothing_and_says_what_to_run(prog
         add(programs, name)
     # The same machine, in a process of its own, since these commands take over signals and ports.
     program = (
-        "import os; from databus import cli; from databus.stack import packages as p; os.geteuid = lambda: 1000; "
+        "import pathlib; from databus import cli; from databus.stack import packages as p; "
+        "p.cache_prefix = lambda package: pathlib.Path(package.apt); "
         "p.AHEAD_OF_PATH = p.OFTEN_OFF_PATH = p.HOMEBREW_PREFIXES = []; cli.main()"
     )
     env = ThrowawayStack(tmp_path).env
