@@ -4,6 +4,9 @@ UV := $(if $(shell command -v uv),uv,.uv/bin/uv)
 # Only the tests need PostgreSQL.
 SERVERS := rabbitmq-server redis-server mosquitto $(if $(filter test%,$(MAKECMDGOALS)),postgresql)
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+# The tests mostly wait for servers, so several modules run side by side.
+JOBS ?= 3
+PYTEST = .venv/bin/pytest --numprocesses $(JOBS) --dist loadfile
 
 .PHONY: install demo test test-slow test-postgres test-containers lint translations environment browser uv
 
@@ -16,17 +19,17 @@ demo: install
 	@exec .venv/bin/databus demo
 
 test: install browser
-	.venv/bin/pytest
+	$(PYTEST)
 
 test-slow: install browser
-	.venv/bin/pytest -m slow
+	$(PYTEST) -m slow
 	.venv/bin/python -m tests.on_postgres -m slow tests/end_to_end/test_schema_fuzzing.py
 
 test-postgres: install
 	.venv/bin/python -m tests.on_postgres
 
 test-containers: environment
-	.venv/bin/pytest -m containers
+	$(PYTEST) -m containers
 
 lint: environment
 	.venv/bin/ruff check .
@@ -39,7 +42,7 @@ translations: environment
 	.venv/bin/python -m tests.translations
 
 environment: $(UV)
-	$(UV) sync --frozen --quiet
+	$(UV) sync --frozen --quiet --compile-bytecode
 
 # Where Chromium cannot be installed, the browser tests skip and say so.
 browser:

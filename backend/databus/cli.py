@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 import django
 from django.core.management import CommandError, execute_from_command_line, load_command_class
-from django.db import OperationalError
 
 from databus.migrating import ensure_migrated
 from databus.usage import usage
@@ -39,8 +38,5 @@ def _run_without_settings(name: str, arguments: list[str]) -> None:
 def _run(words: list[str]) -> None:
     if MIGRATE_FIRST.intersection(words[:1]) and not {"-h", "--help"}.intersection(words):
         django.setup()
-        try:
-            ensure_migrated()
-        except OperationalError as error:
-            sys.exit(f"The database cannot be opened. Check DATABASE_URL and DATABUS_DATA_DIR.\n{error}")
+        ensure_migrated()
     execute_from_command_line(["databus", *words])

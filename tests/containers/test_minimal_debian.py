@@ -16,7 +16,7 @@ pytestmark = pytest.mark.containers
 
 ROOT = Path(__file__).parents[2]
 IMAGE = "debian:13-slim"
-USER = "ana"
+USER = "operator1"
 CHECKOUT = f"/home/{USER}/databus"
 BUNDLE = "/host-certificates.crt"
 PATIENCE_S = 600

@@ -47,16 +47,16 @@ def test_a_file_is_refused(tmp_path, name):
     assert "is a file" in refusal(tmp_path / name)
 
 
-@pytest.mark.parametrize(("name", "given"), [("tmp", 0o1777), ("people", 0o755), ("people/ana", 0o755)])
+@pytest.mark.parametrize(("name", "given"), [("tmp", 0o1777), ("people", 0o755), ("people/user", 0o755)])
 def test_a_shared_folder_is_refused_and_left_as_it_was(tmp_path, monkeypatch, name, given):
-    monkeypatch.setenv("HOME", str(tmp_path / "people/ana"))
+    monkeypatch.setenv("HOME", str(tmp_path / "people/user"))
     (shared := tmp_path / name).mkdir(parents=True)
     shared.chmod(given)
     assert f"such as {shared / 'databus'}" in refusal(shared)
     assert (mode(shared), list(shared.iterdir())) == (given, [])
 
 
-@pytest.mark.parametrize(("name", "given"), [("databus", 0o755), ("ana", 0o700)])
+@pytest.mark.parametrize(("name", "given"), [("databus", 0o755), ("user", 0o700)])
 def test_a_home_will_do_if_it_is_private_or_was_made_for_databus(tmp_path, monkeypatch, name, given):
     monkeypatch.setenv("HOME", str(home := tmp_path / name))
     home.mkdir(given)

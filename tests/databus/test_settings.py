@@ -22,7 +22,7 @@ BAD = {
     **{name: ["ture", "2"] for name in ("DEBUG", "MQTT_CONSUMER_ENABLED")},
     **{name: ["0.0.0", "a:1883", "mqtt://me:hunter2@a"] for name in ("DATABUS_BIND", "MQTT_TLS_BIND", "MQTT_HOST")},
     **{name: ["https://a.example", "a b"] for name in ("DATABUS_DOMAIN", "FLOWER_DOMAIN", "ALLOWED_HOSTS")},
-    **{name: ["ana", "a@example.org b@example.org", "a@"] for name in ("ADMIN_EMAILS", "DEFAULT_FROM_EMAIL")},
+    **{name: ["nobody", "a@example.org b@example.org", "a@"] for name in ("ADMIN_EMAILS", "DEFAULT_FROM_EMAIL")},
     **{name: ["#hunter2", "$hunter2"] for name in ("SECRET_KEY", "METRICS_TOKEN")},
     "DATABUS_DATA_DIR": ["~no-such-user/data", ".env"],
     "CELERY_TIMEZONE": ["Mars/Olympus", "America", "../UTC", "UTC-6"],

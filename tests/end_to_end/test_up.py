@@ -5,7 +5,7 @@ import socket
 import psutil
 import pytest
 
-from databus.data_folder import LOOPBACK
+from databus.data_folder import LOOPBACK, free_port
 from databus.stack.service import StackError
 from tests.harness import is_running, wait_until
 
@@ -49,6 +49,14 @@ def test_a_taken_port_is_named_before_anything_starts(new_stack):
         stack.command("up")
     assert f"Port {stack.flower_port} is taken. Set FLOWER_PORT" in str(refusal.value)
     assert not list(stack.folder.root.glob("run/*.pid"))
+
+
+@pytest.mark.parametrize("command", ["up", "prepare"])
+def test_a_database_that_is_out_of_reach_is_named_with_no_traceback(new_stack, command):
+    stack = new_stack(env={"DATABASE_URL": f"postgres://databus:hush@{LOOPBACK}:{free_port()}/databus"})
+    with pytest.raises(StackError, match="Check DATABASE_URL") as refusal:
+        stack.command(command)
+    assert not re.search("Traceback|hush", str(refusal.value))
 
 
 @pytest.mark.slow

@@ -102,6 +102,7 @@ class BusService:
         self.stack, self.rider = stack, Rider(stack)
         self.left_at, self.sent, self.excused = int(time.time()), set(), set()
         self.runs, self.alerts, self._announced = {}, [], {}
+        self._unsent, self._published, self._acknowledged = [], 0, []
         self.town = long_road(self.left_at)
         stack.load(self.town)
         self.secrets = stack.secrets("add_vehicle", *BUSES, SPARE) | stack.secrets("add_gateway", "radio")
@@ -109,6 +110,8 @@ class BusService:
     def sign_on(self):
         self.announced()
         self.gateway = self.stack.tracker("radio", self.secrets["radio"])
+        self.gateway.client.on_publish = lambda client, userdata, mid, *rest: self._acknowledged.append(mid)
+        wait_until(self.gateway.client.is_connected, "the broker admitting the gateway")
         self.runs = {bus: self.start_run(bus) for bus in BUSES}
 
     @contextmanager
@@ -128,9 +131,14 @@ class BusService:
     def report(self):
         now = round(time.time(), 3)
         fix = json.dumps(place((now - self.left_at) * SPEED_MPS)._asdict() | {"timestamp": now})
-        for bus in BUSES:
-            self.gateway.client.publish(f"transit/vehicle/{bus}/position", fix, qos=1)
-            self.sent.add((bus, now))
+        self._unsent += [(f"transit/vehicle/{bus}/position", fix) for bus in BUSES]
+        self.sent |= {(bus, now) for bus in BUSES}
+        # While it reconnects, paho would send a new fix ahead of those that it has to send again.
+        if len(self._acknowledged) >= self._published:
+            for topic, payload in self._unsent:
+                self.gateway.client.publish(topic, payload, qos=1)
+            self._published += len(self._unsent)
+            self._unsent = []
 
     def dispatch(self):
         """Open and cancel a run, and write an alert."""

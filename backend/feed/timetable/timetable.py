@@ -77,6 +77,10 @@ class Timetable:
             return None
         nearest, its_day = min(current, key=lambda pair: abs(pair[0].departs_at - now))
         if trip.unscheduled:
+            # Late in the evening, tomorrow's first departure may be nearer than today's last, which still holds.
+            clocks_s = {each: now - day_start(each, self.zone) for each in days if self.runs_on(trip, each)}
+            in_service = (each for each, clock_s in clocks_s.items() if trip.keeps_a_headway_at(clock_s))
+            its_day = next(in_service, its_day)
             return self.instance_on(trip, its_day, max(int(now) - day_start(its_day, self.zone), 0))
         return nearest
 

@@ -75,6 +75,9 @@ class Trip(Struct, frozen=True):
         """Whether it keeps a headway and no timetable (`exact_times=0`)."""
         return bool(self.headways) and any(not headway.exact for headway in self.headways)
 
+    def keeps_a_headway_at(self, clock_s: float) -> bool:
+        return any(headway.start_s <= clock_s < headway.end_s for headway in self.headways)
+
     def starts_s(self) -> list[int]:
         """The start of each of a day's instances. Those of an unscheduled trip are only nominal."""
         if not self.headways:

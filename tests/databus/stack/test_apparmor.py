@@ -21,7 +21,7 @@ def profile(tmp_path, monkeypatch):
 
 @pytest.fixture
 def folder(tmp_path):
-    return DataFolder(tmp_path.resolve() / "ana's data")
+    return DataFolder(tmp_path.resolve() / "agency's data")
 
 
 def failure(folder, **changes):

@@ -86,7 +86,7 @@ def test_apt_is_next_with_one_sudo_for_all_and_half_an_installation_is_not_used(
 
 @pytest.mark.parametrize("has_sudo", [False, True])
 def test_a_user_who_cannot_use_sudo_is_given_one_command_for_root(programs, tmp_path, monkeypatch, capfd, has_sudo):
-    script = shutil.copy(installing.APT_INSTALL, tmp_path / "ana's copy.sh")
+    script = shutil.copy(installing.APT_INSTALL, tmp_path / "agency's copy.sh")
     monkeypatch.setattr(installing, "APT_INSTALL", script)
     add(programs, "apt-get")
     if has_sudo:

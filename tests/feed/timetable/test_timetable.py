@@ -37,6 +37,12 @@ def test_a_headway_trip_starts_on_its_grid_only_if_its_times_are_exact(exact_tim
     assert timetable.nearest_instance(timetable.trips["t"], at("08:23")).key.start_time == start_time
 
 
+def test_a_shuttle_that_runs_until_midnight_starts_now_and_not_tomorrow():
+    period = {"start_time": "00:00:00", "end_time": "24:00:00", "headway_secs": 3600}
+    timetable = Town().trip("t", "A 00:00, B 00:10").add("frequencies", trip_id="t", **period).timetable()
+    assert timetable.nearest_instance(timetable.trips["t"], at("23:55")).key == ("t", MONDAY, "23:55:00")
+
+
 def test_no_exact_headway_trip_starts_at_the_end_of_its_period():
     timetable = headway_town(exact_times=1)
     assert timetable.instance(TripKey("t", MONDAY, "08:40:00")).ends_at == at("08:50")
