@@ -30,12 +30,9 @@ FORWARDED_ALLOW_IPS = env.networks("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
 REDIS_URL = env.redis_url(
     "REDIS_URL", f"redis://:{{secret}}@127.0.0.1:{folder.port('state')}/0", folder.secret("state")
 )
-REDIS_OPTIONS = {
-    "socket_timeout": 5,
-    "socket_connect_timeout": 5,
-    "socket_keepalive": True,
-    "socket_keepalive_options": keepalive.SOCKET_OPTIONS,
-}
+REDIS_OPTIONS: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 5}
+if not REDIS_URL.startswith("unix:"):
+    REDIS_OPTIONS |= {"socket_keepalive": True, "socket_keepalive_options": keepalive.SOCKET_OPTIONS}
 
 # Telemetry
 
@@ -58,7 +55,8 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        # A backup copies free pages too, so deleted history is wiped from them.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }

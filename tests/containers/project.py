@@ -4,29 +4,22 @@ import json
 import os
 import secrets
 import shlex
-import shutil
+import signal
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.checkout import copy_checkout
 from tests.harness import STACKS, Stack, wait_until
 
-ROOT = Path(__file__).parents[2]
 LONGEST_COMMAND_S = 1200  # the first one builds the images
+FIRST_START_S = 600  # in which the servers' images may have to be pulled
 
 
 def docker(*words):
     done = subprocess.run(["docker", *words], capture_output=True, text=True, timeout=LONGEST_COMMAND_S)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
-
-
-def copy_checkout(folder):
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
 
 
 class Container:
@@ -102,6 +95,21 @@ class Project(Stack):
         done = self.attempt(line)
         assert done.returncode == 0, f"{line}\n{done.stderr[-4000:]}"
         return done.stdout
+
+    @contextmanager
+    def in_foreground(self, line, until):
+        """Run a line that does not return until that check holds, and press Ctrl-C after the block."""
+        with self.output.open("w") as output:
+            options = {"cwd": self.scratch, "env": self.env, "stdout": output, "stderr": output}
+            up = subprocess.Popen(line.split(), stdin=subprocess.DEVNULL, start_new_session=True, **options)
+        try:
+            wait_until(lambda: up.poll() is not None or until(), line, FIRST_START_S, self.output.read_text)
+            assert up.poll() is None, self.output.read_text()
+            yield
+        finally:
+            if up.poll() is None:
+                os.killpg(up.pid, signal.SIGINT)
+            up.wait(LONGEST_COMMAND_S)
 
     def command(self, *words):
         return self.shell(f"docker compose exec orchestrator databus {shlex.join(map(str, words))}")

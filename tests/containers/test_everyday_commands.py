@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import time
 from types import SimpleNamespace
 
@@ -16,11 +17,15 @@ pytestmark = pytest.mark.containers
 
 SERVERS = ("database", "message-broker", "state", "telemetry-broker")
 OUR_OWN = ("orchestrator", "realtime-engine", "schedule-engine", "scheduler", "task-monitoring")
+ALL_HEALTHY = dict.fromkeys(SERVERS + OUR_OWN, "healthy")
+USER_OF_THE_SERVICE = "grep -ls '^PPid:.1$' /proc/[0-9]*/status | xargs grep -hs ^Uid: | cut -f3"
 HISTORY = "SELECT run_id, timestamp FROM runs_position ORDER BY id"
 
 
 @pytest.fixture(scope="module")
 def agency(project):
+    with project.in_foreground("docker compose up", until=lambda: project.statuses() == ALL_HEALTHY):
+        pass
     project.shell("docker compose up --detach --wait")
     statuses = project.statuses()
     [password] = re.findall(r"Admin password: (\S+)", project.shell("docker compose logs prepare"))
@@ -56,7 +61,7 @@ def flower(project, password):
 
 
 def test_a_fresh_checkout_comes_up_healthy_with_three_ports_on_loopback(project, agency):
-    assert agency.statuses == dict.fromkeys(SERVERS + OUR_OWN, "healthy")
+    assert agency.statuses == ALL_HEALTHY
     rows = map(json.loads, project.shell("docker compose ps --format json").splitlines())
     published = {(port["URL"], port["PublishedPort"]) for row in rows for port in row["Publishers"] if port["URL"]}
     assert published == {("127.0.0.1", port) for port in (project.port, project.mqtt_port, project.flower_port)}
@@ -72,8 +77,10 @@ def test_a_tracker_on_the_published_port_reaches_the_feeds(project, agency):
 
 def test_nothing_runs_as_root_and_no_log_holds_a_secret(project, agency):
     for name in SERVERS + OUR_OWN:
-        processes = docker("top", project.container(name).id, "-o", "pid,uid,comm").splitlines()[1:]
-        assert {row.split()[2] for row in processes if row.split()[1] == "0"} <= {"docker-init"}
+        # Not the health checks, nor the init process, which are the engine's.
+        users = project.shell(f"docker compose exec {name} sh -c {shlex.quote(USER_OF_THE_SERVICE)}").split()
+        assert users
+        assert "0" not in users
     logs = project.shell("docker compose logs")
     assert [name for name in (*SERVERS, "django", "task-monitoring") if project.secret(name) in logs] == []
 
@@ -136,7 +143,7 @@ def test_a_backup_restores_into_new_volumes(project, agency):
     assert_in_service(project, agency)
     history, schedule = project.sql(HISTORY), project.get("/feed/schedule/feed.zip").content
     project.shell(
-        "(umask 077; trap 'rm -f databus.new' EXIT; "
+        "(umask 077; trap 'rm -f databus.new' EXIT HUP INT TERM\n"
         "docker compose exec -T orchestrator databus backup - > databus.new && mv databus.new databus.zip)"
     )
     restore = "docker compose run --rm -T maintenance databus restore - < databus.zip"

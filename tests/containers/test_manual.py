@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.containers.project import ROOT
+from tests.checkout import ROOT
 
 # A command in a block of code ends with its line, or at a comment or the next column. In a sentence, it is quoted.
 COMMANDS = re.compile(r"(?m)^ {4}.*?(docker compose .*?)(?: {2,}.*)?$|`(docker compose [^`]+)`")

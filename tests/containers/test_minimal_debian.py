@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.checkout import copy_checkout
 from tests.harness import wait_until
 
 pytestmark = pytest.mark.containers
 
-ROOT = Path(__file__).parents[2]
 IMAGE = "debian:13-slim"
 USER = "operator1"
 CHECKOUT = f"/home/{USER}/databus"
@@ -63,18 +63,15 @@ class Machine:
         return json.loads(done.stdout) if done.returncode == 0 else {}
 
 
-def tracked_files():
-    names = subprocess.run(["git", "ls-files", "-z"], cwd=ROOT, check=True, capture_output=True, text=True).stdout
+def checkout_as_tar(scratch):
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
-        for name in names.split("\0"):
-            if (ROOT / name).is_file():
-                tar.add(ROOT / name, name)
+        tar.add(copy_checkout(scratch), ".")
     return archive.getvalue()
 
 
 @pytest.fixture
-def debian():
+def debian(tmp_path):
     options = ["--detach", "--init", "--workdir", CHECKOUT, "--env", "DEBIAN_FRONTEND=noninteractive"]
     options += ["--tmpfs", f"/home/{USER}:exec"]  # an engine is slow to write and delete so many small files
     if bundle := os.environ.get("SSL_CERT_FILE"):
@@ -82,7 +79,8 @@ def debian():
     start = ["docker", "run", *options, IMAGE, "sleep", str(3 * PATIENCE_S)]
     container = subprocess.run(start, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
     try:
-        subprocess.run(["docker", "exec", "--interactive", container, "tar", "-x"], input=tracked_files(), check=True)
+        unpack = ["docker", "exec", "--interactive", container, "tar", "-x"]
+        subprocess.run(unpack, input=checkout_as_tar(tmp_path), check=True)
         machine = Machine(container)
         machine.run(f"{BOOT}\nuseradd {USER}; chown -R {USER}: /home/{USER}")
         machine.run("echo force-unsafe-io > /etc/dpkg/dpkg.cfg.d/no-fsync")

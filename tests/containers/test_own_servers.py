@@ -43,10 +43,11 @@ KEEP_RUNS_DAYS=\r
 KEPT_DAYS = "from django.conf import settings as s; print(s.RETENTION_DAYS['positions'], s.RETENTION_DAYS['runs'])"
 
 
-def test_a_bad_setting_stops_the_start_and_is_named(project):
-    (project.scratch / ".env").write_text("KEEP_POSITIONS_DAYS=-1\n")
+@pytest.mark.parametrize("line", ["KEEP_POSITIONS_DAYS=-1", "DATABASE_URL= # not yet"])
+def test_a_bad_setting_stops_the_start_and_is_named(project, line):
+    (project.scratch / ".env").write_text(line)
     assert project.attempt("docker compose up --detach").returncode != 0
-    assert "KEEP_POSITIONS_DAYS" in project.shell("docker compose logs configure")
+    assert line.partition("=")[0] in project.shell("docker compose logs configure")
     assert project.statuses() == {}
 
 

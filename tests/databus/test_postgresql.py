@@ -1,7 +1,7 @@
 """The web server's pool, through its own handler. `make test-postgres` runs these."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import psycopg
 import pytest
@@ -24,7 +24,14 @@ async def failing_export():
     raise OSError
 
 
+def slow_page(request):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_sleep(0.5)")
+    return JsonResponse({})
+
+
 urlpatterns = [
+    path("slow", slow_page),
     path("count", lambda request: JsonResponse({"users": User.objects.count()})),
     path("export", lambda request: StreamingHttpResponse(failing_export())),
     path("feed/", include("feed.publishing.urls")),
@@ -58,6 +65,20 @@ def test_a_slow_reader_holds_no_connection(get):
         return await asyncio.gather(*(get("/count", everyone.wait) for _ in range(MORE_THAN_THE_POOL)))
 
     assert asyncio.run(all_reading_at_once()) == [200] * MORE_THAN_THE_POOL
+
+
+def test_requests_wait_their_turn_on_a_server_that_has_room_for_only_part_of_the_pool(get):
+    async def burst():
+        return await asyncio.gather(*(get("/slow") for _ in range(MORE_THAN_THE_POOL)))
+
+    with ExitStack() as cleanup:
+        others = []
+        with suppress(psycopg.OperationalError):
+            while len(others) < 1000:
+                others.append(cleanup.enter_context(psycopg.connect(**connection.get_connection_params())))
+        for other in others[:3]:
+            other.close()
+        assert asyncio.run(burst()) == [200] * MORE_THAN_THE_POOL
 
 
 def test_an_export_that_fails_half_way_gives_its_connection_back(get):

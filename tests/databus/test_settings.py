@@ -8,6 +8,7 @@ from unittest import mock
 
 import pytest
 
+from databus.environment.reader import SERVERS
 from databus.stack import local
 from databus.stack.throwaway import ThrowawayStack
 
@@ -100,9 +101,11 @@ def test_a_line_is_read_as_people_write_it(load, file):
 
 
 def test_a_list_may_have_spaces_and_a_last_comma(load):
-    found = load("ALLOWED_HOSTS=a.example, .b.example ,\nADMIN_EMAILS=a@example.org, Bea <b@example.org> # on call")
+    found = load(
+        "ALLOWED_HOSTS=a.example, .b.example ,\nADMIN_EMAILS=a@example.org, Night desk <b@example.org> # on call"
+    )
     assert found["ALLOWED_HOSTS"][-2:] == ["a.example", ".b.example"]
-    assert found["ADMIN_EMAILS"] == ["a@example.org", "Bea <b@example.org>"]
+    assert found["ADMIN_EMAILS"] == ["a@example.org", "Night desk <b@example.org>"]
 
 
 @pytest.mark.parametrize("blank", ["", "  ", " # not yet", '""'])
@@ -114,10 +117,16 @@ def test_a_blank_in_the_file_means_the_default(load, blank):
 def test_a_blank_in_the_environment_means_the_default_and_wins_over_the_file(load, blank):
     defaults = load()
     file = "".join(f"{name}=from the file\n" for name in EXAMPLE)
-    assert load(file, **dict.fromkeys(EXAMPLE, blank)) == defaults
+    assert load(file, **dict.fromkeys(EXAMPLE, blank) | dict.fromkeys(SERVERS, "")) == defaults
     assert all(local.is_ours(name) for name in ("REDIS_URL", "CELERY_BROKER_URL", "MQTT_HOST"))
     assert os.environ["FORWARDED_ALLOW_IPS"] == "127.0.0.1,::1"
     assert load(file, **{name: os.environ[name] for name in EXAMPLE}) == defaults  # as a child process would
+
+
+@pytest.mark.parametrize("name", SERVERS)
+@pytest.mark.parametrize("given", [" ", "# not yet"])
+def test_a_server_that_compose_took_for_named_never_passes_for_blank(load, name, given):
+    assert refusal(load, **{name: given}).startswith(f"{name} holds only a comment")
 
 
 def test_a_comment_that_compose_leaves_after_a_tab_is_dropped(load):

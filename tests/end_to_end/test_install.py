@@ -6,18 +6,17 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
 from databus.stack import throwaway
+from tests.checkout import ROOT, copy_checkout
 from tests.harness import wait_until
 
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parents[2]
 UV = shutil.which("uv") or ROOT / ".uv/bin/uv"
 PAGES = ("/", "/login/", "/admin/login/", "/api/docs/")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -35,10 +34,7 @@ def wheel(scratch):
 
 def git_url(scratch):
     """A repository of the files as they are now, committed or not."""
-    repository = scratch / "repository"
-    shutil.copytree(ROOT / "backend", repository / "backend")
-    for name in (".gitignore", "LICENSE", "README.md", "pyproject.toml"):
-        shutil.copy(ROOT / name, repository)
+    repository = copy_checkout(scratch / "repository")
     author = ("-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false")
     for words in (("init", "--quiet"), ("add", "."), (*author, "commit", "--quiet", "--message=Everything")):
         run("git", *words, cwd=repository)

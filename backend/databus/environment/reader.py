@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 MOST_DAYS = 365_000  # dates go no further back than the year 1
 SHORTEST_SECRET_AFTER_HASH = 32
+SERVERS = ("DATABASE_URL", "REDIS_URL", "CELERY_BROKER_URL", "MQTT_HOST")
 ESCAPING = "In a password, write / as %2F, ? as %3F and # as %23"
 
 
@@ -26,6 +27,10 @@ class Environment:
 
     def __init__(self, file: Path) -> None:
         self._env = environ.Env()
+        for name in SERVERS:
+            # Compose takes it for a server's address, and so leaves out the bundled one, which has the data.
+            if re.fullmatch(r"\s+|\s*#.*", os.environ.get(name, "")):
+                _refuse(name, "holds only a comment or a space", "Put nothing after the =, or remove the line")
         self._in_file = env_file.read(file)
         for name, value in self._in_file.items():
             try:

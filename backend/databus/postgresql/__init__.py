@@ -4,7 +4,7 @@ from contextvars import ContextVar
 
 from databus import keepalive
 
-POOL_SIZE = 20
+POOL_SIZE = 10  # with the workers' and the probes', this fits a small hosted server that allows 22
 
 # The options in DATABASE_URL are laid over these.
 OPTIONS = {

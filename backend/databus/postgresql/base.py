@@ -36,7 +36,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             try:
                 connection = super().get_new_connection(conn_params)
             except PoolTimeout:
-                if _failures(pool) > failures or time.monotonic() > deadline:
+                # A server that is merely full refuses too, while the connections that the pool has still work.
+                unreachable = _failures(pool) > failures and pool.get_stats()["pool_size"] <= 1
+                if unreachable or time.monotonic() > deadline:
                     raise
             else:
                 if _answers(connection):

@@ -4,6 +4,7 @@ import zipfile
 from contextlib import contextmanager
 
 import pytest
+from django.contrib.auth.models import Group
 from django.core.management import CommandError, call_command
 
 from databus.maintenance.backups import MANIFEST
@@ -30,6 +31,14 @@ def rewritten_manifest(backup):
 def test_only_its_owner_can_read_a_backup(backup):
     assert backup.stat().st_mode & 0o777 == 0o600
     assert "secrets/django" in zipfile.ZipFile(backup).namelist()
+
+
+def test_a_backup_holds_nothing_that_was_deleted(transactional_db, tmp_path):
+    Group.objects.bulk_create(Group(name=f"forgotten {number}") for number in range(2000))
+    Group.objects.filter(name__startswith="forgotten").delete()
+    call_command("backup", str(path := tmp_path / "backup.zip"))
+    with zipfile.ZipFile(path) as archive:
+        assert [name for name in archive.namelist() if b"forgotten" in archive.read(name)] == []
 
 
 def test_a_restore_never_overwrites_a_database(backup):

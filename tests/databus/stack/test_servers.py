@@ -1,3 +1,7 @@
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
 import amqp
 import psutil
 import psycopg
@@ -5,9 +9,11 @@ import pytest
 import redis
 from kombu import Connection
 
-from databus.data_folder import DataFolder
+from databus.data_folder import DataFolder, free_port
 from databus.stack.servers import postgresql
-from tests.servers import FOLDER
+from databus.stack.servers import redis as redis_service
+from databus.stack.throwaway import ThrowawayStack
+from tests.servers import FOLDER, killed_afterwards
 
 
 def listening_addresses(pid):
@@ -26,6 +32,18 @@ def test_redis_keeps_what_it_acknowledged_when_killed(redis_server, settings):
     redis_server.start()
     with redis.Redis.from_url(settings.REDIS_URL) as client:
         assert client.get("fix") == b"kept"
+
+
+def test_a_redis_of_ones_own_may_listen_on_a_unix_socket(tmp_path):
+    use = "from feed.publishing import heartbeat as h; from realtime_engine import state as s; h.send(0, 0); "
+    with tempfile.TemporaryDirectory() as short:  # a socket's path has a limit
+        socket, folder = Path(short, "redis.sock"), DataFolder(tmp_path)
+        service = redis_service.service(folder, free_port())
+        service = replace(service, name="own-redis", command=(*service.command, "--unixsocket", str(socket)))
+        stack = ThrowawayStack(tmp_path, {"REDIS_URL": f"unix://:{folder.secret('state')}@{socket}"})
+        with killed_afterwards(service) as server:
+            server.start()
+            assert stack.command("shell", "-v0", "-c", use + "print(s.shared().ping())") == "True\n"
 
 
 def test_rabbitmq_admits_databus_and_no_guest(rabbitmq, settings):
