@@ -29,6 +29,7 @@ test-postgres: install
 	.venv/bin/python -m tests.on_postgres
 
 test-containers: environment
+	@docker info >/dev/null && docker compose version >/dev/null || { echo "This needs a Docker engine and Compose."; exit 1; }
 	$(PYTEST) -m containers
 
 lint: environment
