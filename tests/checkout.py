@@ -3,7 +3,8 @@
 import shutil
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+UV = shutil.which("uv") or ROOT / ".uv/bin/uv"
 
 
 def copy_checkout(folder):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.containers.project import Container
 from tests.harness import wait_until
 
 pytestmark = pytest.mark.containers
@@ -56,17 +57,10 @@ def test_a_broadcast_reaches_every_worker(project, service, workers):
     assert [service.metric("worker_up", f"celery@{worker.id[:12]}") for worker in everyone] == [1] * 4
 
 
-def test_killing_the_consumer_loses_nothing(service, workers):
+@pytest.mark.parametrize("fault", [Container.killed, Container.unplugged])
+def test_losing_the_consumer_loses_nothing(service, workers, fault):
     victim = consumer_among(workers)
-    with victim.killed():
-        wait_until(lambda: consumer_among(workers) is not victim, "a takeover")
-        service.assert_recovers()
-    assert_rejoins(service, victim)
-
-
-def test_cutting_off_the_consumer_loses_nothing(service, workers):
-    victim = consumer_among(workers)
-    with victim.unplugged():
+    with fault(victim):
         wait_until(lambda: consumer_among(workers) is not victim, "a takeover")
         service.assert_recovers()
     assert_rejoins(service, victim)

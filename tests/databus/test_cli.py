@@ -4,14 +4,14 @@ import os
 import re
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
 from django.core.management import get_commands, load_command_class
 
 from databus.stack.throwaway import DATABUS
+from tests.checkout import ROOT
 
-PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
 @pytest.fixture

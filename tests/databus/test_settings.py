@@ -11,8 +11,8 @@ import pytest
 from databus.environment.reader import SERVERS
 from databus.stack import local
 from databus.stack.throwaway import ThrowawayStack
+from tests.checkout import ROOT
 
-ROOT = Path(__file__).parents[2]
 READ_BY_OTHERS = {"COMPOSE_FILE"}
 SET_BY_COMPOSE = {"COMPOSE_PROJECT_NAME"}
 EXAMPLE = dict(re.findall(r"^#([A-Z_]+)=(.*)", (ROOT / ".env.example").read_text(), re.MULTILINE))

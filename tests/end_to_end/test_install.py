@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -12,12 +11,11 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from databus.stack import throwaway
-from tests.checkout import ROOT, copy_checkout
+from tests.checkout import ROOT, UV, copy_checkout
 from tests.harness import wait_until
 
 pytestmark = pytest.mark.slow
 
-UV = shutil.which("uv") or ROOT / ".uv/bin/uv"
 PAGES = ("/", "/login/", "/admin/login/", "/api/docs/")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 INSTALLED_ONLY = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}

@@ -9,12 +9,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.checkout import ROOT, UV
 from tests.harness import PATIENCE_S, Stack, wait_until
 
 # Add the commit of each release that stores something in a new way. Never take one away.
 RELEASES = {"format-1": "4ea792c1eda68a95c00c4d0c02af47f450c86ca7"}
 
-WORKING_TREE = Path(__file__).resolve().parents[2]
 OWN_SERVICES = ("orchestrator", "realtime-engine", "schedule-engine", "scheduler")
 FIND_CODE = "import importlib.util; print(importlib.util.find_spec('databus').origin)"
 
@@ -27,13 +27,12 @@ def output_of(*command, **options):
 
 def install(commit, checkout):
     """Unpack a commit into an empty folder, and give it an environment of its own from its own lock file."""
-    git = ("git", "-C", WORKING_TREE)
+    git = ("git", "-C", ROOT)
     if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit], capture_output=True).returncode:
         pytest.skip(f"This checkout lacks the released commit {commit}. It needs a clone with the whole history.")
     output_of(*git, "archive", "--output", checkout / "source.tar", commit)
     output_of("tar", "-xf", "source.tar", cwd=checkout)
-    uv = shutil.which("uv") or WORKING_TREE / ".uv/bin/uv"
-    sync = (uv, "sync", "--frozen", "--no-dev", "--python", sys.executable)
+    sync = (UV, "sync", "--frozen", "--no-dev", "--python", sys.executable)
     output_of("env", f"UV_PROJECT_ENVIRONMENT={checkout / '.venv'}", *sync, cwd=checkout)
     return checkout
 

@@ -7,12 +7,13 @@ from datetime import datetime
 import pytest
 import requests
 
+from tests.checkout import ROOT
 from tests.harness import PATIENCE_S
 from tests.upgrade import answers
 from tests.upgrade.answers import CHANGE_LISTS, differences
 from tests.upgrade.installation import CORRECTED_NAME, ENDED, GATEWAY, LABEL, SLOW_RUNNING_S, SPARES, UNDER_WAY, USERS
 from tests.upgrade.login_session import LoginSession
-from tests.upgrade.releases import WORKING_TREE, code_run_by
+from tests.upgrade.releases import code_run_by
 from tests.upgrade.rows import lost_rows, read_rows, times_stored
 from tests.upgrade.service_day import FIX_EVERY_S, ROUTES
 
@@ -36,7 +37,7 @@ class NothingIsLost:
     """`old` is what the release left, and `new` the working tree running on it."""
 
     def test_the_services_run_the_working_tree(self, new):
-        assert code_run_by(new.stack) == {WORKING_TREE}
+        assert code_run_by(new.stack) == {ROOT}
 
     def test_every_row_is_still_in_the_database(self, old, new):
         assert lost_rows(old.rows, new.rows) == {}

@@ -20,6 +20,7 @@ from databus.stack.service import Service, StackError
 # Longer than the services of a killed `databus up` take to follow it.
 CLAIM_TIMEOUT_S = 4
 OPEN_FILES = 65_536
+PACKAGES = (rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE)
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from databus.benchmark.phases import Report
 from databus.benchmark.run import Plan, run
-from databus.stack import packages
-from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
+from databus.stack import local, packages
+from databus.stack.servers import postgresql
 from databus.stack.service import StackError
 from realtime_engine.telemetry.flooding import MIN_SPACING_S
 
@@ -48,7 +48,7 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the stack is stopped and deleted
         database = [postgresql.PACKAGE] if plan.database == "postgresql" else []
         try:
-            packages.require([rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE, *database])
+            packages.require([*local.PACKAGES, *database])
             report = run(plan, lambda step: self.stderr.write(f"{step}...", style_func=str))
         except StackError as error:
             raise CommandError(error) from None

@@ -2,12 +2,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from databus.stack import installing
-from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
+from databus.stack import installing, local
+from databus.stack.servers import postgresql
 from databus.stack.service import StackError
 
-USUAL = (rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE)
-BY_NAME = {package.apt: package for package in (*USUAL, postgresql.PACKAGE)}
+BY_NAME = {package.apt: package for package in (*local.PACKAGES, postgresql.PACKAGE)}
 
 
 class Command(BaseCommand):
@@ -21,6 +20,6 @@ class Command(BaseCommand):
         if unknown := [name for name in servers if name not in BY_NAME]:
             raise CommandError(f"There is no server called {unknown[0]}. Choose from {', '.join(BY_NAME)}.")
         try:
-            installing.install([BY_NAME[name] for name in servers] or USUAL)
+            installing.install([BY_NAME[name] for name in servers] or local.PACKAGES)
         except StackError as error:
             raise CommandError(error) from None
