@@ -13,7 +13,7 @@ def ensure_migrated() -> None:
     with FileLock(settings.DATA_DIR / "run" / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False)
         except OperationalError as error:
             sys.exit(f"The database cannot be opened. Check DATABASE_URL and DATABUS_DATA_DIR.\n{error}")
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
