@@ -5,8 +5,9 @@ from kombu.common import Broadcast
 
 WORK = ("realtime_engine", "schedule_engine")
 BROADCAST = "broadcast"
+BROADCAST_EXCHANGE = Exchange("databus.broadcast", type="fanout")
 
 ALL = (
     *(Queue(name, Exchange(name), name) for name in WORK),
-    Broadcast(BROADCAST, exchange=Exchange("databus.broadcast", type="fanout")),
+    Broadcast(BROADCAST, exchange=BROADCAST_EXCHANGE),
 )

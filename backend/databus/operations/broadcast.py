@@ -42,7 +42,8 @@ class WorkerStatus(msgspec.Struct, frozen=True):
 
 
 def send(task: str) -> bool:
-    return enqueue(signature(task), queue=queues.BROADCAST, expires=EXPIRES_S)
+    """Celery declares no exchange for a broadcast. A missing one closes the channel, and the next task is lost."""
+    return enqueue(signature(task), queue=queues.BROADCAST, expires=EXPIRES_S, declare=[queues.BROADCAST_EXCHANGE])
 
 
 def report(redis: Client, worker_name: str, consumed: list[str]) -> None:
