@@ -6,9 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 from google.transit.gtfs_realtime_pb2 import TripDescriptor, TripUpdate
 
+from feed.changes import following_runs
 from feed.schedule import active
 from schedule_engine import feeds
-from schedule_engine.changes import following_runs
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from itertools import pairwise
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from realtime_engine.tracking.fix import Fix
-from schedule_engine.prediction.knowledge import Knowledge
+from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.playback import Playback
 from tests.town import Town, at, place
 
@@ -22,7 +22,7 @@ def moment(clock):
     return at(clock) if isinstance(clock, str) else clock
 
 
-class Noting(Knowledge):
+class Noting(TravelTimes):
     def __init__(self):
         super().__init__()
         self.visits = []
@@ -67,13 +67,13 @@ class Drive(Playback):
 
     @property
     def state(self):
-        run = self.ledger.run_of("bus")
+        run = self.run_store.run_of("bus")
         return run and run.state
 
     @property
     def arrivals(self):
         """Each distinct arrival after the first stop, as its stop and time."""
-        visits = self.knowledge.visits
+        visits = self.travel_times.visits
         return list(dict.fromkeys((each.stop_id, each.arrived_at) for each in visits if each.previous_stop_id))
 
     @property

@@ -9,20 +9,20 @@ import pytest
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 from rest_framework.test import APIClient
 
+from feed.permissions import Role
 from feed.publishing import files
 from feed.schedule.importer import import_gtfs
 from feed.timetable.clock import DAY_S, format_time
-from realtime_engine import state
+from realtime_engine import redis_client
 from realtime_engine.fleet.credentials import issue, issue_vehicle
 from realtime_engine.fleet.models import Gateway
+from realtime_engine.fleet.outcomes import Tally
 from realtime_engine.runs import mirror
 from realtime_engine.runs.models import Run
 from realtime_engine.staff.accounts import create_user
-from realtime_engine.staff.roles import Role
-from realtime_engine.telemetry import inbox, intake, processing
-from realtime_engine.telemetry.flooding import FloodGuard
-from realtime_engine.telemetry.outcomes import Tally
-from realtime_engine.telemetry.parsing import parse_message
+from realtime_engine.telemetry import batches, inbox, intake
+from realtime_engine.telemetry.flood_guard import FloodGuard
+from realtime_engine.telemetry.parser import parse_message
 from schedule_engine import tasks
 from tests.town import ZONE, Town, place
 
@@ -34,7 +34,7 @@ class Agency:
     """Trip `out` left A for D, 3 km east, five minutes ago. `back` follows it in block `1`, and `later` is alone."""
 
     def __init__(self, folder):
-        self.folder, self.redis = folder, state.shared()
+        self.folder, self.redis = folder, redis_client.shared()
         self.started_at = int(time.time()) - STARTED_AGO_S
         self.town = Town()
         self.add_trip("out", "ABCD", 0, block_id="1", direction_id=0)
@@ -82,7 +82,7 @@ class Agency:
     def process(self):
         while shards := inbox.waiting_since(self.redis):
             for shard in shards:
-                processing.drain(shard)
+                batches.drain(shard)
 
     def drive(self, vehicle_id="7", from_s=0, to_s=STARTED_AGO_S, **fields):
         """Keep to the timetable of `out`, with a fix every 20 s."""

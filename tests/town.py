@@ -9,7 +9,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from feed.gtfs.reference import WEEKDAYS
-from feed.timetable.building import build_timetable
+from feed.timetable.builder import build_timetable
 from feed.timetable.geometry import METRES_PER_DEGREE, Place
 
 SQUARE = Place(9.93, -84.08)

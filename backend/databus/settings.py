@@ -136,9 +136,9 @@ MAP_TILE_ATTRIBUTION = env.text("MAP_TILE_ATTRIBUTION")
 INSTALLED_APPS = [
     "databus.operations",
     "databus",
-    "schedule_engine.alerts",
+    "feed.alerts",
     "schedule_engine.board",
-    "schedule_engine.changes",
+    "feed.changes",
     "schedule_engine.learning",
     "schedule_engine.scoring",
     "schedule_engine",

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from realtime_engine import keys
-from realtime_engine.state import Client
+from realtime_engine.redis_client import Client
 
 
 class Part(StrEnum):

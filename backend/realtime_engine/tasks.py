@@ -3,10 +3,10 @@ import time
 from celery import shared_task
 
 from feed.schedule import active
-from realtime_engine import state
-from realtime_engine.runs import mirror, outbox, stale, transitions
+from realtime_engine import redis_client
+from realtime_engine.runs import mirror, outbox, transitions
 from realtime_engine.sources import polling
-from realtime_engine.telemetry import inbox, processing
+from realtime_engine.telemetry import batches, inbox, stale_runs
 from realtime_engine.tracking.lifecycle import Event
 
 QUEUE = "realtime_engine"
@@ -16,7 +16,7 @@ SCAN_EVERY_S = 30
 @shared_task(queue=QUEUE)
 def process_position_update(shard: int) -> None:
     """Follow a batch of the fixes that wait in one shard of the inbox."""
-    processing.drain(shard)
+    batches.drain(shard)
 
 
 @shared_task(queue=QUEUE)
@@ -29,14 +29,14 @@ def run_lifecycle_event(run_id: int, event: str) -> bool:
 def scan_stale_runs() -> None:
     """Mark silent runs as having no signal, and end those that have expired or been abandoned."""
     if timetable := active.timetable():
-        for run, event in stale.overdue_runs(state.shared(), timetable, time.time()):
+        for run, event in stale_runs.overdue_runs(redis_client.shared(), timetable, time.time()):
             run_lifecycle_event.apply_async((run.id, event.value), expires=SCAN_EVERY_S)
 
 
 @shared_task(queue=QUEUE, soft_time_limit=30)
 def fetch_positions() -> int:
     """Poll the HTTP sources that are due, and give the number of readings published."""
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         return polling.poll(redis, time.time())
     return 0
 
@@ -50,6 +50,6 @@ def announce_transitions() -> None:
 @shared_task(queue=QUEUE)
 def catch_up() -> None:
     """Make good what an outage left behind: Redis's copy of the runs, waiting fixes, and unannounced events."""
-    mirror.rebuild(state.shared())
-    inbox.wake(state.shared())
+    mirror.rebuild(redis_client.shared())
+    inbox.wake(redis_client.shared())
     outbox.announce()

@@ -3,8 +3,8 @@
 from celery import signature
 from django.db import transaction
 
-from feed.queueing import enqueue
-from realtime_engine import keys, state
+from feed.task_queue import enqueue
+from realtime_engine import keys, redis_client
 
 QUEUE = "schedule_engine"
 REBUILD_EXPIRES_S = 15
@@ -19,7 +19,7 @@ def on_commit(feed: str) -> None:
     """A burst of changes shares one build. Where a server is down, beat makes up for it."""
 
     def request_once() -> None:
-        with state.if_reachable() as redis:
+        with redis_client.if_reachable() as redis:
             if redis.set(keys.build_pending(feed), 1, nx=True, ex=REBUILD_EXPIRES_S):
                 request(feed)
 

@@ -6,15 +6,15 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from feed import long_jobs
+from feed.alerts.models import Alert
+from feed.changes import following_runs
 from feed.publishing import heartbeat
-from feed.queueing import enqueue
 from feed.schedule.exporter import publish_gtfs_zip
 from feed.schedule.signals import schedule_activated
-from realtime_engine import keys, state
+from feed.task_queue import enqueue
+from realtime_engine import keys, redis_client
 from schedule_engine import feeds
-from schedule_engine.alerts.models import Alert
-from schedule_engine.changes import following_runs
-from schedule_engine.publishing import publish_feed
+from schedule_engine.builds.publisher import publish_feed
 from schedule_engine.rebuilding import QUEUE, REBUILD_EXPIRES_S
 
 
@@ -29,7 +29,7 @@ def build_trip_updates() -> int:
     """Predict, publish TripUpdates, and send the WebSocket heartbeat."""
     following_runs.catch_up()
     message = publish_feed("trip_updates", feeds.trip_updates)
-    heartbeat.send(message.header.timestamp, runs=state.shared().scard(keys.RUNS_IN_PROGRESS))
+    heartbeat.send(message.header.timestamp, runs=redis_client.shared().scard(keys.RUNS_IN_PROGRESS))
     return len(message.entity)
 
 

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 import requests
 
+from feed.permissions import Role
 from realtime_engine.staff.accounts import create_user
-from realtime_engine.staff.roles import Role
 
 pytestmark = pytest.mark.slow
 

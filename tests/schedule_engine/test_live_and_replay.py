@@ -10,10 +10,11 @@ from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs import mirror
 from realtime_engine.tracking.fix import Fix
-from schedule_engine import feeds, live
+from schedule_engine import feeds
+from schedule_engine.builds import live_fleet
 from schedule_engine.learning.follower import Follower
 from schedule_engine.learning.tasks import store_knowledge
-from schedule_engine.prediction.knowledge import Knowledge
+from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.playback import Playback
 from tests.town import place
 
@@ -50,8 +51,8 @@ def test_the_live_path_and_replay_agree_on_the_same_fixes_and_learn_the_same(age
     Vehicle.objects.update(auto=True)
     mirror.rebuild(agency.redis)
     timetable, processes = active.timetable(), cycle([Follower(), Follower()])
-    replay, unlearning = Playback(timetable, Knowledge()), Playback(timetable, Knowledge())
-    monkeypatch.setattr(unlearning.knowledge, "learn", lambda *_: None)
+    replay, unlearning = Playback(timetable, TravelTimes()), Playback(timetable, TravelTimes())
+    monkeypatch.setattr(unlearning.travel_times, "learn", lambda *_: None)
     fixes, learning_moved_s = sorted(recorded_fixes(agency.started_at), key=lambda fix: fix.timestamp), 0
 
     for turn, now in enumerate(range(agency.started_at - 45, agency.started_at + 1800, EVERY_S)):
@@ -64,7 +65,7 @@ def test_the_live_path_and_replay_agree_on_the_same_fixes_and_learn_the_same(age
             unlearning.take(fix)
         if turn % 10 == 9:
             store_knowledge()
-        monkeypatch.setattr(live, "_follower", Follower() if turn % 7 == 6 else next(processes))
+        monkeypatch.setattr(live_fleet, "_follower", Follower() if turn % 7 == 6 else next(processes))
         replayed, updates = replay.snapshot(now), feeds.trip_updates(timetable, now)
         assert feeds.vehicle_positions(timetable, now) == replayed.vehicle_positions
         times, replayed_times = take_times(updates), take_times(replayed.trip_updates)

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from databus.stack.throwaway import ThrowawayStack
 from feed.publishing import files
-from realtime_engine.telemetry.outcomes import Outcome
+from realtime_engine.fleet.outcomes import Outcome
 
 GENERATOR = "generator"
 

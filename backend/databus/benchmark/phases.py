@@ -12,7 +12,7 @@ from databus.benchmark import gauges, readers
 from databus.benchmark.traffic import Traffic
 from databus.stack.service import StackError
 from databus.stack.throwaway import ThrowawayStack
-from realtime_engine.telemetry.flooding import MIN_SPACING_S
+from realtime_engine.telemetry.flood_guard import MIN_SPACING_S
 
 SIGN_ONS_PER_S = 300
 WARM_UP_S = 900

@@ -12,7 +12,7 @@ from databus.benchmark.phases import WARM_UP_S, Phases, Report
 from databus.benchmark.traffic import GATEWAY, Traffic, name_of
 from databus.stack.servers import postgresql
 from databus.stack.throwaway import ThrowawayStack
-from realtime_engine.telemetry.outcomes import Outcome
+from realtime_engine.fleet.outcomes import Outcome
 
 COUNT_STORED = "from realtime_engine.runs.models import Position; print(Position.objects.count())"
 VEHICLES_PER_COMMAND = 5000  # a command line has a limit

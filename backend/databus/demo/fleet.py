@@ -16,10 +16,10 @@ from databus.demo.driver import Api, Driver
 from databus.demo.driving import Moment, drive
 from databus.demo.tracker import MqttTracker
 from databus.demo.vendor import Vendor, address_seen_from
+from feed.permissions import Role
 from feed.schedule import active
 from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.staff.accounts import create_user
-from realtime_engine.staff.roles import Role
 
 USERNAME = "demo-fleet"
 REPORT_EVERY_S = 5

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feed.gtfs.reference import WEEKDAYS
-from feed.timetable.building import build_timetable
+from feed.timetable.builder import build_timetable
 from feed.timetable.clock import DAY_S, format_time
 from feed.timetable.geometry import METRES_PER_DEGREE, Place
 from feed.timetable.timetable import Timetable

@@ -17,7 +17,7 @@ from databus.operations import broadcast
 from databus.operations.beat_entries import beat_entries
 from databus.operations.figures import Figures, gather
 from databus.operations.models import FailedTask, Status
-from feed.queueing import BROKER_ERRORS, enqueue
+from feed.task_queue import BROKER_ERRORS, enqueue
 
 INSPECT_S = 0.7
 BROKER_DOWN = "RabbitMQ is down, so nothing was queued."

@@ -14,11 +14,11 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from databus import queues
-from feed.queueing import enqueue
 from feed.schedule import active
 from feed.schedule.signals import schedule_activated
+from feed.task_queue import enqueue
 from realtime_engine import keys
-from realtime_engine.state import Client
+from realtime_engine.redis_client import Client
 
 RELOAD = "databus.operations.tasks.reload_configuration"
 REPORT = "databus.operations.tasks.report_status"

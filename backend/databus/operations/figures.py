@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from databus.operations import broadcast, health, probes, task_records
 from databus.operations.models import FailedTask
 from feed.schedule import active
-from realtime_engine import keys, state
-from realtime_engine.telemetry import inbox, outcomes
+from realtime_engine import keys, redis_client
+from realtime_engine.fleet import outcomes
+from realtime_engine.telemetry import inbox
 
 
 @dataclass
@@ -32,7 +33,7 @@ def gather() -> Figures:
         with suppress(*health.OUTAGES):
             figures.queues = probes.queue_loads()
     if not figures.causes["state"]:
-        with state.if_reachable() as redis:
+        with redis_client.if_reachable() as redis:
             figures.workers, figures.tasks = broadcast.statuses(redis), task_records.outcomes(redis)
             figures.sent_by_beat = task_records.sent_by_beat(redis)
             figures.messages, figures.messages_waiting = outcomes.totals(redis), inbox.length(redis)

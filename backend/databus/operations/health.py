@@ -10,7 +10,7 @@ from django.db import connections
 from redis import RedisError
 
 from databus.operations.probes import PROBES
-from feed.queueing import BROKER_ERRORS
+from feed.task_queue import BROKER_ERRORS
 
 DEADLINE_S = 1.5
 REMEMBERED_S = 2

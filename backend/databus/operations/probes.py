@@ -11,7 +11,7 @@ from databus import queues
 from databus.celery import app
 from feed.publishing import files
 from feed.schedule import active
-from realtime_engine import presence, state
+from realtime_engine import presence, redis_client
 from realtime_engine.presence import Part
 from realtime_engine.telemetry import inbox
 
@@ -61,18 +61,18 @@ def _workers() -> str | None:
 
 
 def _state() -> None:
-    state.shared().dbsize()  # unlike PING, refused while Redis is still loading
+    redis_client.shared().dbsize()  # unlike PING, refused while Redis is still loading
 
 
 def _mqtt() -> str | None:
-    if not presence.since(state.shared(), Part.CONSUMER):
+    if not presence.since(redis_client.shared(), Part.CONSUMER):
         return "The consumer is disconnected or stuck."
-    waited_s = time.time() - min(inbox.waiting_since(state.shared()).values(), default=time.time())
+    waited_s = time.time() - min(inbox.waiting_since(redis_client.shared()).values(), default=time.time())
     return f"Fixes have been waiting for {waited_s:.0f} s." if waited_s > BACKLOG_S else None
 
 
 def _scheduler() -> str | None:
-    return None if presence.since(state.shared(), Part.SCHEDULER) else "Beat has stopped sending tasks."
+    return None if presence.since(redis_client.shared(), Part.SCHEDULER) else "Beat has stopped sending tasks."
 
 
 def _feeds() -> str | None:

@@ -12,8 +12,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from databus.operations.models import FailedTask
-from realtime_engine import keys, presence, state
-from realtime_engine.state import Client
+from realtime_engine import keys, presence, redis_client
+from realtime_engine.redis_client import Client
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def _on_failure(
 
 def _note(task: "Task[Any, Any]", error: str) -> None:
     now = time.time()
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         before = outcomes(redis).get(task.name) if error else None
         failures = bool(error) + (before.failures_in_a_row if before else 0)
         outcome = Outcome(now, now - task.request.get("started_at", now), error, failures)
@@ -82,10 +82,10 @@ def _watch_beat(**kwargs: Any) -> None:
 
 def _on_sent_by_beat(sender: str, **kwargs: Any) -> None:
     _mark_scheduler()
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         redis.hset(keys.SENT_BY_BEAT, sender, time.time())
 
 
 def _mark_scheduler() -> None:
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         presence.mark(redis, presence.Part.SCHEDULER, time.time(), BEAT_SILENCE_S)

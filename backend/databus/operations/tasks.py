@@ -6,7 +6,7 @@ from databus import queues
 from databus.operations import broadcast, retention
 from feed import long_jobs
 from feed.schedule import removal
-from realtime_engine import state
+from realtime_engine import redis_client
 
 CLEANING_TURN_S = 20
 
@@ -15,7 +15,7 @@ CLEANING_TURN_S = 20
 def report_status() -> None:
     """Have each worker report its own status."""
     consumed = list(current_task.app.amqp.queues.consume_from)
-    broadcast.report(state.shared(), str(current_task.request.hostname), consumed)
+    broadcast.report(redis_client.shared(), str(current_task.request.hostname), consumed)
 
 
 @shared_task(queue=queues.BROADCAST)

@@ -10,7 +10,7 @@ from django.db import connections
 
 from databus.operations.alarms import Alarms
 from databus.operations.figures import gather
-from realtime_engine import presence, state
+from realtime_engine import presence, redis_client
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def start() -> None:
 
 
 def _mark_present() -> None:
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         presence.mark(redis, presence.Part.WEB, time.time(), 3 * PRESENT_EVERY_S)
 
 

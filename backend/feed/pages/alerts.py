@@ -8,7 +8,7 @@ from django.utils.translation import get_language
 from google.transit.gtfs_realtime_pb2 import Alert, EntitySelector, TimeRange, TranslatedString
 
 from feed.pages import published
-from feed.pages.stops import Call, in_order
+from feed.pages.stops import StopCall, in_order
 from feed.timetable.network import Route, Stop
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripKey
@@ -29,10 +29,10 @@ class Notice(NamedTuple):
 
 
 def all_alerts() -> dict[str, Alert]:
-    return published.alerts(published.issue_of("alerts"))
+    return published.alerts(published.latest_build("alerts"))
 
 
-def alerts_at(stop: Stop, calls: list[Call], timetable: Timetable) -> dict[str, Alert]:
+def alerts_at(stop: Stop, calls: list[StopCall], timetable: Timetable) -> dict[str, Alert]:
     """Those that name the stop, or something that calls there."""
     by_trip = {call.trip.id: [call] for call in calls}
     kinds = {(call.trip.route_id, call.trip.direction_id, call.stop.id): call for call in calls}.values()
@@ -46,7 +46,7 @@ def alerts_at(stop: Stop, calls: list[Call], timetable: Timetable) -> dict[str, 
 
 
 def closing(
-    alerts: Iterable[Alert], call: Call, key: TripKey, at: float, timetable: Timetable
+    alerts: Iterable[Alert], call: StopCall, key: TripKey, at: float, timetable: Timetable
 ) -> EntitySelector | None:
     """The selector by which a NO_SERVICE alert takes a departure away, if one does."""
     selector: EntitySelector
@@ -89,7 +89,7 @@ def _notice(name: str, alert: Alert, timetable: Timetable, now: float) -> Notice
     )
 
 
-def _selects(selector: EntitySelector, call: Call, timetable: Timetable) -> bool:
+def _selects(selector: EntitySelector, call: StopCall, timetable: Timetable) -> bool:
     trip, route = call.trip, timetable.routes[call.trip.route_id]
     return (
         selector.stop_id in ("", call.stop.id, call.stop.parent_id)

@@ -16,7 +16,7 @@ from feed.timetable.trips import TripKey
 TRUSTED_S = 90
 
 
-class Issue(NamedTuple):
+class FeedBuild(NamedTuple):
     """One build of a feed."""
 
     path: Path
@@ -31,9 +31,9 @@ class Issue(NamedTuple):
         return message
 
 
-def issue_of(feed: str) -> Issue:
+def latest_build(feed: str) -> FeedBuild:
     name = files.realtime(feed)
-    return Issue(files.path_of(name), files.modified_at(name))
+    return FeedBuild(files.path_of(name), files.modified_at(name))
 
 
 def key_of(trip: TripDescriptor) -> TripKey:
@@ -41,25 +41,25 @@ def key_of(trip: TripDescriptor) -> TripKey:
 
 
 @latest
-def positions(issue: Issue) -> dict[TripKey | str, VehiclePosition]:
+def positions(build: FeedBuild) -> dict[TripKey | str, VehiclePosition]:
     """By trip instance, or by its own id for a vehicle that names none."""
-    vehicles = (entity.vehicle for entity in issue.read().entity)
+    vehicles = (entity.vehicle for entity in build.read().entity)
     return {key_of(each.trip) if each.HasField("trip") else each.vehicle.id: each for each in vehicles}
 
 
 @latest
-def updates(issue: Issue) -> dict[str, dict[TripKey, TripUpdate]]:
+def updates(build: FeedBuild) -> dict[str, dict[TripKey, TripUpdate]]:
     """By trip id. Their stops are left as protobuf holds them, since a page reads very few."""
     by_trip: dict[str, dict[TripKey, TripUpdate]] = defaultdict(dict)
-    for entity in issue.read().entity:
+    for entity in build.read().entity:
         key = key_of(entity.trip_update.trip)
         by_trip[key.trip_id][key] = entity.trip_update
     return dict(by_trip)
 
 
 @latest
-def alerts(issue: Issue) -> dict[str, Alert]:
-    return {entity.id: entity.alert for entity in issue.read().entity}
+def alerts(build: FeedBuild) -> dict[str, Alert]:
+    return {entity.id: entity.alert for entity in build.read().entity}
 
 
 def place_of(update: TripUpdate, sequence: int) -> int:

@@ -12,7 +12,7 @@ from feed.timetable.timetable import Timetable
 from feed.timetable.trips import Trip
 
 
-class Call(NamedTuple):
+class StopCall(NamedTuple):
     trip: Trip
     at: int  # an index into the trip's stops
 
@@ -47,8 +47,8 @@ class Directory:
                 for stop_id in {stop.id, stop.parent_id} & timetable.stops.keys():
                     self._visits[stop_id].append((pattern, at))
 
-    def calls_at(self, stop: Stop) -> Iterator[Call]:
-        return (Call(trip, at) for pattern, at in self._visits.get(stop.id, ()) for trip in self.trips[pattern])
+    def calls_at(self, stop: Stop) -> Iterator[StopCall]:
+        return (StopCall(trip, at) for pattern, at in self._visits.get(stop.id, ()) for trip in self.trips[pattern])
 
     def routes_at(self, stop: Stop) -> list[Route]:
         route_ids = {call.trip.route_id for call in self.calls_at(stop)}

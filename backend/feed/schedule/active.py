@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from feed.schedule import chunks, corrections
 from feed.schedule.edition import Edition
 from feed.schedule.models import Agency, Route, Stop, Version
-from feed.timetable import packing
-from feed.timetable.loading import load_timetable
+from feed.timetable import packed_form
+from feed.timetable.builder import load_timetable
 from feed.timetable.timetable import Timetable
 
 _FIELDS_BY_COLUMN = {
@@ -70,7 +70,7 @@ def _last_in_line() -> Version | None:
 
 
 def _load(current: Version) -> Timetable:
-    packed = packing.unpack(b"".join(chunks.read(current, chunks.TIMETABLE)) or _repack(current))
+    packed = packed_form.unpack(b"".join(chunks.read(current, chunks.TIMETABLE)) or _repack(current))
     overlay = corrections.overlay(current)
     for agency_id, values in overlay.get(Agency.FILE, {}).items():
         packed.agencies[agency_id] = values.get("agency_name", packed.agencies[agency_id])

@@ -9,11 +9,11 @@ from django.db.models import Sum
 
 from feed.schedule import steps
 from feed.schedule.models import Chunk, Version
-from feed.timetable import packing
+from feed.timetable import packed_form
 from feed.timetable.timetable import Timetable
 
 CHUNK_BYTES = 4 << 20
-TIMETABLE = f".timetable-{packing.FORMAT}"  # no file of a schedule starts with a dot
+TIMETABLE = f".timetable-{packed_form.FORMAT}"  # no file of a schedule starts with a dot
 
 
 def store(version: Version, name: str, file: BinaryIO) -> None:
@@ -24,7 +24,7 @@ def store(version: Version, name: str, file: BinaryIO) -> None:
 
 def store_timetable(version: Version, timetable: Timetable) -> None:
     """All at once, since the version may be in use, and another process may be storing the same bytes."""
-    chunks = list(_split(version, TIMETABLE, io.BytesIO(packing.pack(timetable))))
+    chunks = list(_split(version, TIMETABLE, io.BytesIO(packed_form.pack(timetable))))
     with steps.step():
         Chunk.objects.bulk_create(chunks, ignore_conflicts=True)
 

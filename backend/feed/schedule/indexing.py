@@ -11,7 +11,7 @@ from django.db import connection, models
 from feed.gtfs.errors import Report
 from feed.schedule import steps
 from feed.schedule.models import CorrectableRow, ReportLine, Row, Shape, Version
-from feed.timetable import network, values
+from feed.timetable import cells, network
 
 LONGEST_KEY = 600  # PostgreSQL indexes no value longer than about 2,700 bytes
 SHAPES_PER_STEP = 50
@@ -62,7 +62,7 @@ def _values(field: "models.Field[Any, Any]", texts: tuple[str, ...], *, is_key: 
 @lru_cache(maxsize=4096)
 def _whole(text: str) -> int | None:
     try:
-        return values.whole(text)
+        return cells.whole(text)
     except ValueError:
         return None
 

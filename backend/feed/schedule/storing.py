@@ -11,10 +11,10 @@ from feed.gtfs.cleaning import LINES_PER_PROGRESS, CleanCopy
 from feed.gtfs.errors import Report
 from feed.schedule import chunks, corrections, indexing
 from feed.schedule.models import Agency, Route, Stop, StopTime, Trip, Version
-from feed.timetable.building import build_timetable, refuse_if_unusable
+from feed.timetable.builder import build_timetable, refuse_if_unusable
 from feed.timetable.clock import parse_date
 from feed.timetable.network import Shape
-from feed.timetable.parts import read_shapes
+from feed.timetable.small_files import read_shapes
 from feed.timetable.timetable import Timetable
 
 READING_SHARE = 0.5  # of an import's time

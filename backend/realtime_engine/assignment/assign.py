@@ -4,20 +4,20 @@ from copy import copy
 
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripKey
-from realtime_engine.assignment import leads, parking, weighing
+from realtime_engine.assignment import hypotheses, parked_vehicle, ranking
 from realtime_engine.assignment.candidates import Candidate
-from realtime_engine.assignment.memory import Chance, Search
+from realtime_engine.assignment.layover import may_be_waiting
 from realtime_engine.assignment.reasons import reason
-from realtime_engine.assignment.rivals import Field, among_others
+from realtime_engine.assignment.rivals import RankedCandidates, among_others
+from realtime_engine.assignment.run_store import RunStore
+from realtime_engine.assignment.state import Chance, Search
 from realtime_engine.assignment.succession import arrive
-from realtime_engine.assignment.waiting import may_be_waiting
-from realtime_engine.tracking import matching
-from realtime_engine.tracking.ending import ending_event
+from realtime_engine.tracking import matcher
 from realtime_engine.tracking.fix import Fix
-from realtime_engine.tracking.ledger import Ledger
 from realtime_engine.tracking.lifecycle import Event, OpenRun, Origin
 from realtime_engine.tracking.silence import EXPIRED_S
 from realtime_engine.tracking.track import Track
+from realtime_engine.tracking.trip_end import ending_event
 
 SURE = 0.75  # the chance at which a trip is given,
 UNTENABLE = 0.1  # at which it is taken back,
@@ -35,40 +35,42 @@ def after_run(ended: OpenRun, fix: Fix, search: Search | None, timetable: Timeta
     if search is None or ended.origin is not Origin.AUTOMATIC:
         search = Search(fix, fix.timestamp, 0, berth=search.berth if search else None)
     search = copy(search)
-    instance, others = timetable.instance(ended.key), search.leads
+    instance, others = timetable.instance(ended.key), search.hypotheses
     chances = search.chances if search.held == ended.key and search.chances else (Chance(ended.key, 1),)
-    search.leads = tuple(lead for lead in others if instance and lead.pattern != instance.trip.pattern.fingerprint)
+    search.hypotheses = tuple(
+        hypothesis for hypothesis in others if instance and hypothesis.pattern != instance.trip.pattern.fingerprint
+    )
     seen_at, search.seen_at = search.seen_at, fix.timestamp
     arrive(search, chances, timetable)
     search.seen_at = seen_at
     return search
 
 
-def assign(fix: Fix, track: Track, run: OpenRun | None, timetable: Timetable, ledger: Ledger) -> Search:
+def assign(fix: Fix, track: Track, run: OpenRun | None, timetable: Timetable, run_store: RunStore) -> Search:
     """Weigh a fix, and open or end the vehicle's automatic run if need be. The track is left as it was."""
     search, now = copy(track.search) or Search(fix, fix.timestamp, fix.timestamp), fix.timestamp
     just_arrived = search.arrival is not None and search.arrival.at == now
-    parking.note_berth(search, fix)
+    parked_vehicle.note_berth(search, fix)
     if now - search.seen_at > EXPIRED_S:
         search.since, search.fix, search.seen_at = now, fix, now
     if run and search.held != run.key and not just_arrived:  # what was remembered has been lost
         search.held, search.chances, search.claim = run.key, (Chance(run.key, SURE),), SURE
-    if search.since == now or just_arrived or matching.apart_m(search.fix, fix) >= MOVED_M:
+    if search.since == now or just_arrived or matcher.apart_m(search.fix, fix) >= MOVED_M:
         if search.since != now and not just_arrived and now - search.seen_at < _pause_s(search, track, run):
             return search
-        on_leads = weighing.take_step(fix, search, timetable, has_run=run is not None)
+        candidates = ranking.take_step(fix, search, timetable, has_run=run is not None)
     else:
         search.seen_at = now
-        if run and parking.is_parked(search, track.progress_of(run)):
-            ledger.move(run, ending_event(run, track, timetable), now)
+        if run and parked_vehicle.is_parked(search, track.progress_of(run)):
+            run_store.move(run, ending_event(run, track, timetable), now)
             return search
         if now - search.asked_at < ASKED_EVERY_S or not may_be_waiting(search):
             return search
-        search.asked_at, on_leads = now - ASKED_EVERY_S, weighing.standing(search, timetable)
+        search.asked_at, candidates = now - ASKED_EVERY_S, ranking.standing(search, timetable)
     if run and search.held is None:
-        ledger.move(run, ending_event(run, track, timetable), now)
+        run_store.move(run, ending_event(run, track, timetable), now)
         run = None
-    _decide(weighing.rank(on_leads, search, timetable), search, track, run, timetable, ledger)
+    _decide(ranking.rank(candidates, search, timetable), search, track, run, timetable, run_store)
     return search
 
 
@@ -77,14 +79,19 @@ def _pause_s(search: Search, track: Track, run: OpenRun | None) -> float:
     cruising = (
         progress
         and progress.off_route_since is None
-        and search.leads
-        and search.leads[0].followed_m > leads.OUTSKIRTS_M
+        and search.hypotheses
+        and search.hypotheses[0].followed_m > hypotheses.OUTSKIRTS_M
     )
     return SETTLED_EVERY_S if cruising else WEIGHED_EVERY_S
 
 
 def _decide(
-    ranked: list[Candidate], search: Search, track: Track, run: OpenRun | None, timetable: Timetable, ledger: Ledger
+    ranked: list[Candidate],
+    search: Search,
+    track: Track,
+    run: OpenRun | None,
+    timetable: Timetable,
+    run_store: RunStore,
 ) -> None:
     now, own = search.seen_at, _chances(ranked)
     search.claim = own.get(search.held, 0) if search.held else 0
@@ -96,18 +103,18 @@ def _decide(
         return
     if now - search.asked_at < ASKED_EVERY_S or (run is None and not any(map(_is_shown, ranked[:CHANCES_KEPT]))):
         return
-    field = among_others(ranked, search, timetable, ledger)
-    chances = _chances(field.candidates)
+    standing = among_others(ranked, search, timetable, run_store)
+    chances = _chances(standing.candidates)
     search.asked_at, search.chances = now, _likeliest(chances)
-    best = field.candidates[0] if field.candidates else None
+    best = standing.candidates[0] if standing.candidates else None
     if best and run and best.instance.key == run.key and chances[run.key] >= UNTENABLE:
         return
-    if best and chances[best.instance.key] >= SURE and _is_free(best, own[best.instance.key], field):
-        if run is None or ledger.move(run, ending_event(run, track, timetable), now):
-            _open(best, best.instance.key != ranked[0].instance.key, field, search, timetable, ledger)
+    if best and chances[best.instance.key] >= SURE and _is_free(best, own[best.instance.key], standing):
+        if run is None or run_store.move(run, ending_event(run, track, timetable), now):
+            _open(best, best.instance.key != ranked[0].instance.key, standing, search, timetable, run_store)
             search.claim = own[best.instance.key]
-    elif run and chances.get(run.key, 0) < UNTENABLE and now - search.since > leads.NEWCOMER_S:
-        ledger.move(run, ending_event(run, track, timetable), now)
+    elif run and chances.get(run.key, 0) < UNTENABLE and now - search.since > hypotheses.NEWCOMER_S:
+        run_store.move(run, ending_event(run, track, timetable), now)
 
 
 def _chances(ranked: list[Candidate]) -> dict[TripKey, float]:
@@ -121,23 +128,28 @@ def _likeliest(chances: dict[TripKey, float]) -> tuple[Chance, ...]:
 
 def _is_shown(candidate: Candidate) -> bool:
     """Whether the vehicle has done something that a parked one would not."""
-    lead = candidate.lead
-    return lead is None or (lead.followed_m >= SHOWS_DIRECTION_M and not lead.astray)
+    hypothesis = candidate.hypothesis
+    return hypothesis is None or (hypothesis.followed_m >= SHOWS_DIRECTION_M and not hypothesis.astray)
 
 
-def _is_free(candidate: Candidate, claim: float, field: Field) -> bool:
-    holder = field.holders.get(candidate.instance.key)
+def _is_free(candidate: Candidate, claim: float, standing: RankedCandidates) -> bool:
+    holder = standing.holders.get(candidate.instance.key)
     if holder and not candidate.instance.trip.unscheduled and (holder.claim >= claim or holder.claim == 1):
         return False
-    return _is_shown(candidate) and candidate.instance.key not in field.over
+    return _is_shown(candidate) and candidate.instance.key not in standing.over
 
 
 def _open(
-    candidate: Candidate, others_taken: bool, field: Field, search: Search, timetable: Timetable, ledger: Ledger
+    candidate: Candidate,
+    others_taken: bool,
+    standing: RankedCandidates,
+    search: Search,
+    timetable: Timetable,
+    run_store: RunStore,
 ) -> None:
     instance, now = candidate.instance, search.seen_at
-    if holder := field.holders.get(instance.key):
-        ledger.move(holder.run, Event.REASSIGNED, now)
+    if holder := standing.holders.get(instance.key):
+        run_store.move(holder.run, Event.REASSIGNED, now)
     why = reason(candidate, search, timetable, others_taken=others_taken)
-    if ledger.open(search.fix.vehicle_id, instance, Origin.AUTOMATIC, why, now):
+    if run_store.open(search.fix.vehicle_id, instance, Origin.AUTOMATIC, why, now):
         search.held = instance.key

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from feed.timetable.clock import parse_date, parse_time
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance
-from realtime_engine.assignment import leads, punctuality
+from realtime_engine.assignment import hypotheses, punctuality
 from realtime_engine.assignment.atlas import Departures
-from realtime_engine.assignment.memory import Lead, Search
+from realtime_engine.assignment.state import Hypothesis, Search
 from realtime_engine.assignment.succession import TURNAROUND_S, expectation, habit
-from realtime_engine.tracking.matching import next_index
+from realtime_engine.tracking.matcher import next_index
 from realtime_engine.tracking.progress import scheduled_at
 
 EARLIER_TRIPS, LATER_TRIPS = 6, 2  # how many are weighed on either side of the one that is due
@@ -22,33 +22,41 @@ UNSCHEDULED_MARGIN_S = 600.0  # how far outside its hours a headway service is s
 class Candidate(NamedTuple):
     instance: TripInstance
     weight: float
-    lead: Lead | None  # None for a trip that the vehicle is waiting to begin
+    hypothesis: Hypothesis | None  # None for a trip that the vehicle is waiting to begin
     delay_s: float = 0.0
 
 
-def on_lead(lead: Lead, departures: Departures, search: Search, timetable: Timetable) -> Iterator[Candidate]:
-    odds, pattern = math.exp(leads.evidence(lead)), departures.pattern
-    index, timed_index = next_index(pattern, lead.to_m), next_index(pattern, lead.timed_m)
-    due = bisect_left(departures.scheduled, lead.seen_at, key=lambda each: scheduled_at(each, lead.to_m, index))
+def candidates_of(
+    hypothesis: Hypothesis, departures: Departures, search: Search, timetable: Timetable
+) -> Iterator[Candidate]:
+    odds, pattern = math.exp(hypotheses.evidence(hypothesis)), departures.pattern
+    index, timed_index = next_index(pattern, hypothesis.to_m), next_index(pattern, hypothesis.timed_m)
+    due = bisect_left(
+        departures.scheduled, hypothesis.seen_at, key=lambda each: scheduled_at(each, hypothesis.to_m, index)
+    )
     for instance in departures.scheduled[max(due - EARLIER_TRIPS, 0) : due + LATER_TRIPS]:
-        delay_s = lead.seen_at - scheduled_at(instance, lead.to_m, index)
+        delay_s = hypothesis.seen_at - scheduled_at(instance, hypothesis.to_m, index)
         if punctuality.EARLIEST_S <= delay_s <= punctuality.LATEST_S:
-            first_delay_s = lead.timed_at - scheduled_at(instance, lead.timed_m, timed_index)
-            yield Candidate(instance, odds * _timeliness(instance, lead, first_delay_s, delay_s, search), lead, delay_s)
+            first_delay_s = hypothesis.timed_at - scheduled_at(instance, hypothesis.timed_m, timed_index)
+            yield Candidate(
+                instance, odds * _timeliness(instance, hypothesis, first_delay_s, delay_s, search), hypothesis, delay_s
+            )
     if departures.unscheduled:
-        yield from _unscheduled(lead, odds, departures, search, timetable)
+        yield from _unscheduled(hypothesis, odds, departures, search, timetable)
 
 
-def _timeliness(instance: TripInstance, lead: Lead, first_delay_s: float, delay_s: float, search: Search) -> float:
-    taken_s = lead.seen_at - lead.timed_at
+def _timeliness(
+    instance: TripInstance, hypothesis: Hypothesis, first_delay_s: float, delay_s: float, search: Search
+) -> float:
+    taken_s = hypothesis.seen_at - hypothesis.timed_at
     scheduled_s = taken_s - (delay_s - first_delay_s)
-    spread = punctuality.LEAVING if lead.from_terminal else punctuality.UNDER_WAY
+    spread = punctuality.LEAVING if hypothesis.from_terminal else punctuality.UNDER_WAY
     weight = habit(instance, search) * spread.weight(first_delay_s)
     if search.arrival and (expected := expectation(instance.key, search.arrival)):
         # A bus that came in late is bound to leave late.
         excused_s = min(max(search.arrival.at + TURNAROUND_S - instance.departs_at, 0), max(first_delay_s, 0))
         weight += expected * spread.weight(first_delay_s - excused_s)
-    if lead.from_terminal:
+    if hypothesis.from_terminal:
         return weight * punctuality.drift(delay_s - first_delay_s, scheduled_s)
     # With no departure to go by, the delay now says as much as the first one did.
     recovery = math.sqrt(spread.weight(delay_s) / spread.weight(first_delay_s))
@@ -56,22 +64,22 @@ def _timeliness(instance: TripInstance, lead: Lead, first_delay_s: float, delay_
 
 
 def _unscheduled(
-    lead: Lead, odds: float, departures: Departures, search: Search, timetable: Timetable
+    hypothesis: Hypothesis, odds: float, departures: Departures, search: Search, timetable: Timetable
 ) -> Iterator[Candidate]:
     """A headway with no timetable has no delays. Its instance starts when the vehicle did."""
     pattern, any_one = departures.pattern, departures.unscheduled[0]
-    timed_due_at = scheduled_at(any_one, lead.timed_m, next_index(pattern, lead.timed_m))
-    scheduled_s = scheduled_at(any_one, lead.to_m, next_index(pattern, lead.to_m)) - timed_due_at
-    started_at = int(lead.timed_at - (timed_due_at - any_one.starts_at))
+    timed_due_at = scheduled_at(any_one, hypothesis.timed_m, next_index(pattern, hypothesis.timed_m))
+    scheduled_s = scheduled_at(any_one, hypothesis.to_m, next_index(pattern, hypothesis.to_m)) - timed_due_at
+    started_at = int(hypothesis.timed_at - (timed_due_at - any_one.starts_at))
     nominal = min(departures.unscheduled, key=lambda each: abs(each.starts_at - started_at))
     every_s = max(headway.every_s for headway in nominal.trip.headways)
     if not -UNSCHEDULED_MARGIN_S <= started_at - nominal.starts_at <= every_s + UNSCHEDULED_MARGIN_S:
         return
     held = timetable.instance(search.held) if search.held else None
-    if held and held.trip.unscheduled and held.trip.pattern.fingerprint == lead.pattern:
+    if held and held.trip.unscheduled and held.trip.pattern.fingerprint == hypothesis.pattern:
         instance = held
     else:
         start_s = max(parse_time(nominal.key.start_time) + started_at - nominal.starts_at, 0)
         instance = timetable.instance_on(nominal.trip, parse_date(nominal.key.start_date), start_s)
-    pace = 1 if lead.from_terminal else punctuality.pace(lead.seen_at - lead.timed_at, scheduled_s)
-    yield Candidate(instance, odds * punctuality.UNDER_WAY.peak * habit(instance, search) * pace, lead)
+    pace = 1 if hypothesis.from_terminal else punctuality.pace(hypothesis.seen_at - hypothesis.timed_at, scheduled_s)
+    yield Candidate(instance, odds * punctuality.UNDER_WAY.peak * habit(instance, search) * pace, hypothesis)

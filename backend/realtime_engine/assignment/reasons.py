@@ -2,20 +2,24 @@
 
 from feed.timetable.timetable import Timetable
 from realtime_engine.assignment.candidates import Candidate
-from realtime_engine.assignment.memory import Search
+from realtime_engine.assignment.state import Search
 
 ON_TIME_S = 60.0
 
 
 def reason(candidate: Candidate, search: Search, timetable: Timetable, *, others_taken: bool) -> str:
-    instance, lead = candidate.instance, candidate.lead
+    instance, hypothesis = candidate.instance, candidate.hypothesis
     trip, stops = instance.trip, instance.trip.pattern.stops
     block = f"This is the next trip of block {trip.block_id}, which the vehicle was already working"
-    if lead is None:
+    if hypothesis is None:
         return f"{block}, and it is near {stops[0].name}, where the trip starts."
     route = f"route {timetable.routes[trip.route_id].name} towards {trip.headsign or stops[-1].name}"
-    length = f"{lead.followed_m / 1000:.1f} km" if lead.followed_m >= 1000 else f"{round(lead.followed_m, -1):.0f} m"
-    left = f"left {stops[0].name} and " if lead.from_terminal else ""
+    length = (
+        f"{hypothesis.followed_m / 1000:.1f} km"
+        if hypothesis.followed_m >= 1000
+        else f"{round(hypothesis.followed_m, -1):.0f} m"
+    )
+    left = f"left {stops[0].name} and " if hypothesis.from_terminal else ""
     sentences = [f"The vehicle {left}followed {route} for {length}, {_timing(candidate)}."]
     if search.arrival and any(each.key == instance.key for each in search.arrival.in_block):
         sentences.append(f"{block}.")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripKey
 from realtime_engine.assignment.candidates import Candidate
-from realtime_engine.assignment.memory import Search
-from realtime_engine.tracking.ledger import Ledger
+from realtime_engine.assignment.run_store import RunStore
+from realtime_engine.assignment.state import Search
 from realtime_engine.tracking.lifecycle import OpenRun, Origin
 from realtime_engine.tracking.silence import SLOWEST_S
 from realtime_engine.tracking.track import Track
@@ -27,7 +27,7 @@ class Rival(NamedTuple):
     claim: float  # 1 where a person or the vehicle itself named the trip
 
 
-class Field(NamedTuple):
+class RankedCandidates(NamedTuple):
     """Candidates as they stand among the other vehicles' runs, the heaviest first."""
 
     candidates: list[Candidate]
@@ -35,14 +35,16 @@ class Field(NamedTuple):
     over: set[TripKey]
 
 
-def among_others(ranked: list[Candidate], search: Search, timetable: Timetable, ledger: Ledger) -> Field:
+def among_others(
+    ranked: list[Candidate], search: Search, timetable: Timetable, run_store: RunStore
+) -> RankedCandidates:
     asked = [each for each in ranked[:MOST_ASKED] if each.weight >= WORTH_ASKING * ranked[0].weight]
     keys = [each.instance.key for each in asked]
-    held = ledger.holders_of(keys)
+    held = run_store.holders_of(keys)
     runs = [held[key] for key in keys if key in held and held[key].vehicle_id != search.fix.vehicle_id]
-    tracks = ledger.tracks_of([run.vehicle_id for run in runs])
+    tracks = run_store.tracks_of([run.vehicle_id for run in runs])
     holders = {run.key: _rival(run, tracks.get(run.vehicle_id, Track()), search.seen_at) for run in runs}
-    over = ledger.over_among([key for key in keys if key not in held])
+    over = run_store.over_among([key for key in keys if key not in held])
     weighed = []
     for candidate in asked:
         key, weight = candidate.instance.key, candidate.weight
@@ -54,7 +56,7 @@ def among_others(ranked: list[Candidate], search: Search, timetable: Timetable, 
             if _out_of_order(candidate, rival, timetable):
                 weight *= 1 - rival.claim * (1 - OVERTAKES)
         weighed.append(candidate._replace(weight=weight))
-    return Field(sorted(weighed + ranked[len(asked) :], key=lambda each: -each.weight), holders, over)
+    return RankedCandidates(sorted(weighed + ranked[len(asked) :], key=lambda each: -each.weight), holders, over)
 
 
 def _rival(run: OpenRun, track: Track, now: float) -> Rival:
@@ -62,14 +64,19 @@ def _rival(run: OpenRun, track: Track, now: float) -> Rival:
         return Rival(run, track, 1)
     if (search := track.search) is None or search.held != run.key:
         return Rival(run, track, UNKNOWN_CLAIM)
-    lapsed = now - search.seen_at > SLOWEST_S or any(lead.astray for lead in search.leads[:1])
+    lapsed = now - search.seen_at > SLOWEST_S or any(hypothesis.astray for hypothesis in search.hypotheses[:1])
     return Rival(run, track, min(search.claim, STRONGEST_CLAIM) * (LAPSED_CLAIM if lapsed else 1))
 
 
 def _out_of_order(candidate: Candidate, rival: Rival, timetable: Timetable) -> bool:
     """Whether one of the two would have had to overtake the other."""
     theirs, progress, mine = timetable.instance(rival.run.key), rival.track.progress_of(rival.run), candidate.instance
-    if theirs is None or progress is None or candidate.lead is None or progress.pattern != candidate.lead.pattern:
+    if (
+        theirs is None
+        or progress is None
+        or candidate.hypothesis is None
+        or progress.pattern != candidate.hypothesis.pattern
+    ):
         return False
-    ahead_m = progress.offset_m - candidate.lead.to_m
+    ahead_m = progress.offset_m - candidate.hypothesis.to_m
     return abs(ahead_m) > ABREAST_M and ahead_m * (theirs.starts_at - mine.starts_at) > 0

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance, TripKey
 from realtime_engine.assignment.atlas import atlas_of
-from realtime_engine.assignment.leads import TERMINAL_M, from_first_stop_m
-from realtime_engine.assignment.memory import Arrival, Chance, Search
+from realtime_engine.assignment.hypotheses import TERMINAL_M, from_first_stop_m
+from realtime_engine.assignment.state import Chance, Search, TripEnd
 from realtime_engine.tracking.fix import Fix
 
 TURNAROUND_S = 60.0
@@ -43,10 +43,10 @@ def arrive(search: Search, chances: Iterable[Chance], timetable: Timetable) -> N
         loyalty = search.loyalty + LOYALTY_LEARNT * ((search.arrival.route_id == route_id) - search.loyalty)
         search.loyalty = min(max(loyalty, LOYALTY_RANGE[0]), LOYALTY_RANGE[1])
     due_at = 0 if likeliest.trip.unscheduled else min(instance.ends_at for instance, _ in served)
-    search.arrival = Arrival(search.seen_at, due_at, route_id, tuple(in_block), tuple(in_turn), off_duty)
+    search.arrival = TripEnd(search.seen_at, due_at, route_id, tuple(in_block), tuple(in_turn), off_duty)
 
 
-def expectation(key: TripKey, arrival: Arrival) -> float:
+def expectation(key: TripKey, arrival: TripEnd) -> float:
     """The weight that a trip has for being the one that follows the last."""
     in_block = sum(each.share for each in arrival.in_block if each.key == key)
     return KEEPS_ITS_BLOCK * in_block + TAKES_ITS_TURN * sum(each.share for each in arrival.in_turn if each.key == key)

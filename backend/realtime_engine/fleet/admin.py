@@ -8,10 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 
-from realtime_engine import state
-from realtime_engine.fleet import broker_access, credentials
+from realtime_engine import redis_client
+from realtime_engine.fleet import broker_access, credentials, outcomes, tracks
 from realtime_engine.fleet.models import Gateway, Reporter, Vehicle
-from realtime_engine.telemetry import outcomes, tracks
 
 
 @admin.register(Gateway)
@@ -60,7 +59,7 @@ class VehicleAdmin(ReporterAdmin):
     readonly_fields = ("telemetry",)
 
     def telemetry(self, vehicle: Vehicle) -> str:
-        with state.if_reachable() as redis:
+        with redis_client.if_reachable() as redis:
             track = tracks.load(redis, [vehicle.id]).get(vehicle.id)
             run = vehicle.runs.filter(ended_at=None).first()
             context = {

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from redis import RedisError
 from rest_framework.exceptions import APIException
 
-from realtime_engine import state
+from realtime_engine import redis_client
 from realtime_engine.fleet.models import Vehicle
+from realtime_engine.fleet.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome, Tally
 from realtime_engine.sources.reports import Report
 from realtime_engine.telemetry import inbox, intake
-from realtime_engine.telemetry.flooding import FloodGuard
-from realtime_engine.telemetry.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome, Tally
-from realtime_engine.telemetry.parsing import Fields
+from realtime_engine.telemetry.flood_guard import FloodGuard
+from realtime_engine.telemetry.parser import Fields
 from realtime_engine.tracking.fix import Reading
 
 DETAILS = {
@@ -62,13 +62,13 @@ def admit(reports: Sequence[Report]) -> list[Refusal]:
     parsed, refusals = _parse(reports, tally, now)
     parsed.sort(key=lambda each: each[1].timestamp)
     readings = [reading for _, reading in parsed]
-    guard, redis = _RequestGuard(), state.shared()
+    guard, redis = _RequestGuard(), redis_client.shared()
     try:
         intake.admit(redis, readings, tally, guard, now)
     except RedisError:
         _shared_guard.cache_clear()  # or the same fixes, sent again, would count as a flood
         raise Unavailable from None
-    with state.if_reachable():
+    with redis_client.if_reachable():
         inbox.wake(redis)
     for place, reading in parsed:
         if not (verdict := guard.verdicts.get(id(reading))):

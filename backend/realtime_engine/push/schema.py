@@ -4,8 +4,8 @@ from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
+from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.sources.units import MPS_IN
-from realtime_engine.telemetry.outcomes import Outcome
 
 Schema = dict[str, Any]
 

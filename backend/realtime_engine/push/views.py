@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from realtime_engine.fleet.models import Gateway, Vehicle
+from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.push import admission, osmand, schema
 from realtime_engine.push.admission import Refusal, Unavailable
 from realtime_engine.push.authentication import SecretInAddress, SecretInHeader
@@ -21,7 +22,6 @@ from realtime_engine.sources.kinds import traccar
 from realtime_engine.sources.paths import find
 from realtime_engine.sources.reports import Report, identifier
 from realtime_engine.sources.units import MPS_IN
-from realtime_engine.telemetry.outcomes import Outcome
 
 MAX_BODY_MB = 2
 MAX_BATCH = 5000

@@ -2,30 +2,21 @@ import time
 from datetime import UTC, datetime
 
 from django.contrib import admin, messages
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from feed.admin_mixins import Uneditable
+from feed.permissions import is_dispatcher
 from realtime_engine.runs import transitions
 from realtime_engine.runs.models import Arrival, Run, Transition
-from realtime_engine.staff.roles import is_dispatcher
 
 
-class ReadOnly:
-    """A run changes by its events alone."""
-
-    def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-
-class TransitionInline(ReadOnly, admin.TabularInline[Transition, Run]):
+class TransitionInline(Uneditable, admin.TabularInline[Transition, Run]):
     model = Transition
     fields = ("timestamp", "event", "from_state", "to_state", "actor", "details")
 
 
-class ArrivalInline(ReadOnly, admin.TabularInline[Arrival, Run]):
+class ArrivalInline(Uneditable, admin.TabularInline[Arrival, Run]):
     model = Arrival
     ordering = ("stop_sequence",)
     fields = readonly_fields = ("stop_sequence", "stop_id", "due", "arrived", "departed")
@@ -45,7 +36,7 @@ def _moment(unix_s: float | None) -> datetime | None:
 
 
 @admin.register(Run)
-class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
+class RunAdmin(Uneditable, admin.ModelAdmin[Run]):
     list_display = ("id", "vehicle", "route_id", "trip_id", "start_date", "start_time", "state", "origin", "operator")
     list_filter = ("state", "origin")
     list_select_related = ("vehicle", "operator")

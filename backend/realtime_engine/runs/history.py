@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from feed.timetable.timetable import Timetable
 from realtime_engine.runs.models import Arrival, Position
-from realtime_engine.tracking.advancing import advance
+from realtime_engine.tracking.advance import advance
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import OpenRun
 from realtime_engine.tracking.progress import Progress

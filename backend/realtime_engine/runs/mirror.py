@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from realtime_engine import keys, state
+from realtime_engine import keys, redis_client
 from realtime_engine.fleet.models import Vehicle
+from realtime_engine.redis_client import Client
 from realtime_engine.runs.models import Run
-from realtime_engine.state import Client
 from realtime_engine.tracking.lifecycle import OPEN, OpenRun, State
 
 # The key goes only if it still names the run that ended: the vehicle may have begun its next.
@@ -17,7 +17,7 @@ _DELETE_IF_EQUAL = "if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('de
 
 
 def update(run: OpenRun) -> None:
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         pipeline = redis.pipeline()
         if run.state in OPEN:
             pipeline.set(keys.current_run(run.vehicle_id), run.id)
@@ -56,7 +56,7 @@ def _on_vehicle_change(instance: Vehicle, signal: object, **kwargs: Any) -> None
     vehicle_id, auto = instance.id, int(instance.auto)
 
     def copy() -> None:
-        with state.if_reachable() as redis:
+        with redis_client.if_reachable() as redis:
             if signal is post_save:
                 redis.hset(keys.FLEET, vehicle_id, auto)
             else:

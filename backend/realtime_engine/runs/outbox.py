@@ -3,8 +3,8 @@
 from celery import current_app, signature
 from kombu import Exchange
 
-from feed.queueing import enqueue
-from realtime_engine import keys, state
+from feed.task_queue import enqueue
+from realtime_engine import keys, redis_client
 from realtime_engine.runs.models import Transition
 
 EXCHANGE = Exchange("databus.events", type="topic", durable=True)
@@ -15,13 +15,13 @@ CONFIRM_S = 10
 
 
 def wake() -> None:
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         if redis.set(keys.OUTBOX_PENDING, 1, nx=True, ex=LEASE_S):
             enqueue(signature(TASK), queue="realtime_engine", expires=LEASE_S)
 
 
 def announce() -> None:
-    redis, waiting = state.shared(), Transition.objects.filter(announced=False)
+    redis, waiting = redis_client.shared(), Transition.objects.filter(announced=False)
     redis.delete(keys.OUTBOX_PENDING)
     lease = redis.lock(keys.OUTBOX_LEASE, timeout=LEASE_S, blocking=False)
     if not lease.acquire():
@@ -29,7 +29,7 @@ def announce() -> None:
     try:
         _publish(list(waiting.select_related("run")[:BATCH]))
     finally:
-        state.release(lease)
+        redis_client.release(lease)
     if waiting.exists():
         wake()
 

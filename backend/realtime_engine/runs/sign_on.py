@@ -10,13 +10,13 @@ from feed.api_errors import Unprocessable
 from feed.timetable.clock import format_date, format_time
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance
-from realtime_engine import state
+from realtime_engine import redis_client
+from realtime_engine.fleet import tracks
 from realtime_engine.runs import transitions
 from realtime_engine.runs.models import Run
-from realtime_engine.telemetry import tracks
-from realtime_engine.tracking.ending import ending_event
 from realtime_engine.tracking.lifecycle import Event, OpenRun, Origin
 from realtime_engine.tracking.track import Track
+from realtime_engine.tracking.trip_end import ending_event
 
 
 def find_instance(
@@ -82,7 +82,7 @@ def sign_on(
 
 def _ending(run: OpenRun, timetable: Timetable) -> Event:
     track = None
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         track = tracks.load(redis, [run.vehicle_id]).get(run.vehicle_id)
     return ending_event(run, track or Track(), timetable)
 

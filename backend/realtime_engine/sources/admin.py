@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
-from feed.admin_filters import ListedFiltersAdmin
+from feed.admin_mixins import ListedFiltersAdmin
 from realtime_engine.sources import devices, trial
 from realtime_engine.sources.forms import SourceForm
 from realtime_engine.sources.models import ROUND_S, Device, Source

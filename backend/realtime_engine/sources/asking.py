@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
+from realtime_engine.fleet.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome
 from realtime_engine.sources.deadline import TimedSession
 from realtime_engine.sources.errors import SourceError
 from realtime_engine.sources.fetching import TOO_SLOW, Fetcher, possible_keys
 from realtime_engine.sources.kinds import gtfs_realtime, mapped_json, traccar
 from realtime_engine.sources.models import Kind, Source
 from realtime_engine.sources.reports import Report
-from realtime_engine.telemetry.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome
 from realtime_engine.tracking.fix import Reading
 
 logger = logging.getLogger(__name__)

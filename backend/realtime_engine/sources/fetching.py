@@ -14,7 +14,7 @@ from urllib3.exceptions import HTTPError
 from realtime_engine.sources.deadline import TimedSession
 from realtime_engine.sources.errors import SourceError
 from realtime_engine.sources.models import Login, Source
-from realtime_engine.telemetry.parsing import number
+from realtime_engine.telemetry.parser import number
 
 MAX_ANSWER_MB = 10
 MAX_RECORDS = 20_000

@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from realtime_engine import keys
+from realtime_engine.fleet.outcomes import Outcome, Tally
+from realtime_engine.redis_client import Client
 from realtime_engine.runs import mirror
 from realtime_engine.sources import devices
 from realtime_engine.sources.asking import Answer, Heard, ask
@@ -18,10 +20,8 @@ from realtime_engine.sources.errors import SourceError
 from realtime_engine.sources.models import Source
 from realtime_engine.sources.publishing import publish
 from realtime_engine.sources.reports import plain
-from realtime_engine.state import Client
 from realtime_engine.telemetry import gate
 from realtime_engine.telemetry.gate import Standing
-from realtime_engine.telemetry.outcomes import Outcome, Tally
 from realtime_engine.tracking.fix import Reading
 
 logger = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from realtime_engine.fleet.models import MAX_ID_LENGTH
-from realtime_engine.telemetry.outcomes import BadMessageError, Outcome
-from realtime_engine.telemetry.parsing import Fields, parse_fix, parse_occupancy
+from realtime_engine.fleet.outcomes import BadMessageError, Outcome
+from realtime_engine.telemetry.parser import Fields, parse_fix, parse_occupancy
 from realtime_engine.tracking.fix import Reading
 
 NO_SATELLITES = Outcome.ZERO_POSITION, "The tracker marked this position as not valid."

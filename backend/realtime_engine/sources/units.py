@@ -1,6 +1,6 @@
 """The units that trackers report in."""
 
-from realtime_engine.telemetry.parsing import number
+from realtime_engine.telemetry.parser import number
 
 MPS_IN = {"mps": 1.0, "kmh": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
 METRES_IN = {"m": 1.0, "km": 1000.0, "mi": 1609.344}

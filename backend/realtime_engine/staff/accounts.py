@@ -8,7 +8,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from rest_framework.authtoken.models import Token
 
-from realtime_engine.staff.roles import Role
+from feed.permissions import Role
 
 
 class Account(NamedTuple):

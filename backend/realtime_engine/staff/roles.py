@@ -1,38 +1,18 @@
-"""Roles. An admin is a superuser; the other two are Django groups of these names."""
+"""The login backend, which grants each role its part of the admin. Stored sessions name it by this path."""
 
-from enum import StrEnum
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
-from django.contrib.auth.models import AnonymousUser, Permission, User
+from django.contrib.auth.models import Permission, User
 from django.db.models import Q
 from django.http import HttpRequest
-from rest_framework.permissions import BasePermission
-from rest_framework.request import Request
-from rest_framework.views import APIView
 
+from feed.permissions import is_dispatcher
 from realtime_engine.staff import login_limit
 
 # By app label.
 DISPATCHERS_SEE = ("fleet", "learning", "runs", "schedule", "scoring", "sources")
 DISPATCHERS_EDIT = ("alerts", "changes")
-
-
-class Role(StrEnum):
-    OPERATOR = "operator"
-    DISPATCHER = "dispatcher"
-    ADMIN = "admin"
-
-
-def is_dispatcher(user: User | AnonymousUser) -> bool:
-    return user.is_active and (user.is_superuser or user.groups.filter(name=Role.DISPATCHER).exists())
-
-
-class IsDispatcher(BasePermission):
-    message = "Only a dispatcher may do this."
-
-    def has_permission(self, request: Request, view: APIView) -> bool:
-        return is_dispatcher(request.user)
 
 
 class RoleBackend(ModelBackend):

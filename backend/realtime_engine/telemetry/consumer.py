@@ -20,13 +20,13 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 from redis import RedisError
 
-from realtime_engine import keys, presence, state
+from realtime_engine import keys, presence, redis_client
+from realtime_engine.fleet.outcomes import BadMessageError, Tally
 from realtime_engine.presence import Part
 from realtime_engine.telemetry import gate, inbox, intake, topics
 from realtime_engine.telemetry.connection import new_client
-from realtime_engine.telemetry.flooding import FloodGuard
-from realtime_engine.telemetry.outcomes import BadMessageError, Tally
-from realtime_engine.telemetry.parsing import parse_message
+from realtime_engine.telemetry.flood_guard import FloodGuard
+from realtime_engine.telemetry.parser import parse_message
 from realtime_engine.telemetry.waker import Waker
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ IN_FLIGHT = 20_000
 class Consumer(threading.Thread):
     def __init__(self, app: Celery) -> None:
         super().__init__(name="mqtt-consumer", daemon=True)
-        self._redis = state.connect()
+        self._redis = redis_client.connect()
         self._stopping = threading.Event()
         self._waker = Waker(app)
         # Where several workers enable the consumer, the holder of the lease is the one that connects.

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from enum import Enum, auto
 
 from realtime_engine import keys
-from realtime_engine.state import Client
+from realtime_engine.redis_client import Client
 
 
 class Standing(Enum):

@@ -13,9 +13,9 @@ from celery import signature
 from kombu import Connection
 from redis import RedisError
 
-from feed.queueing import enqueue
+from feed.task_queue import enqueue
 from realtime_engine import keys
-from realtime_engine.state import Client
+from realtime_engine.redis_client import Client
 from realtime_engine.tracking.fix import Reading
 
 SHARDS = 4

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from realtime_engine.state import Client
+from realtime_engine.fleet.outcomes import Outcome, Tally
+from realtime_engine.redis_client import Client
 from realtime_engine.telemetry import gate, inbox
-from realtime_engine.telemetry.flooding import FloodGuard
+from realtime_engine.telemetry.flood_guard import FloodGuard
 from realtime_engine.telemetry.gate import Standing
-from realtime_engine.telemetry.outcomes import Outcome, Tally
 from realtime_engine.tracking.fix import Reading
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from celery import Celery
 from redis import RedisError
 
-from realtime_engine import state
+from realtime_engine import redis_client
 from realtime_engine.telemetry import inbox
 
 logger = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 class Waker(threading.Thread):
     def __init__(self, app: Celery) -> None:
         super().__init__(name="inbox-waker", daemon=True)
-        self._redis, self._broker = state.connect(), app.connection_for_write()
+        self._redis, self._broker = redis_client.connect(), app.connection_for_write()
         self._nudged, self._stopping = threading.Event(), False
 
     def nudge(self) -> None:

@@ -1,9 +1,9 @@
 """What the passing of time does to a run."""
 
 from feed.timetable.timetable import Timetable
-from realtime_engine.tracking.ending import is_abandoned
 from realtime_engine.tracking.lifecycle import TRACKED, UNCONFIRMED, Event, OpenRun, State, next_state
 from realtime_engine.tracking.track import Track
+from realtime_engine.tracking.trip_end import is_abandoned
 
 LOST_S = 60.0
 HIDDEN_S = 90.0

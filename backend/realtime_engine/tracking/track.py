@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from realtime_engine.assignment.memory import Search
+from realtime_engine.assignment.state import Search
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import OpenRun
 from realtime_engine.tracking.progress import Progress

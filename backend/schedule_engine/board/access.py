@@ -11,8 +11,8 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
+from feed.permissions import is_dispatcher
 from feed.schedule import active
-from realtime_engine.staff.roles import is_dispatcher
 
 View = Callable[..., HttpResponse]
 

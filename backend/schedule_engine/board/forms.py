@@ -6,13 +6,13 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from feed.agency_time import MomentInput, validate_order, validate_year
+from feed.alerts.models import LONGEST_DESCRIPTION
 from feed.api_errors import Unprocessable
+from feed.changes.making import Author
+from feed.timetable import names
 from feed.timetable.timetable import Timetable
-from schedule_engine import naming
-from schedule_engine.agency_time import MomentInput, validate_order, validate_year
-from schedule_engine.alerts.models import LONGEST_DESCRIPTION
-from schedule_engine.board.rows import Status
-from schedule_engine.changes.making import Author
+from schedule_engine.board.rows import TripStatus
 
 CAUSES = {
     "UNKNOWN_CAUSE": _("Not given"),
@@ -43,7 +43,7 @@ def _moment(label: Any, help_text: Any) -> forms.DateTimeField:
 
 
 def _routes(timetable: Timetable, prefix: str = "") -> list[tuple[str, str]]:
-    return [(prefix + route_id, name) for route_id, name in naming.search(timetable, "route_id", "")]
+    return [(prefix + route_id, name) for route_id, name in names.search(timetable, "route_id", "")]
 
 
 class BoardForm(forms.Form):
@@ -63,7 +63,7 @@ class BoardForm(forms.Form):
 
 
 class Filters(BoardForm):
-    show = forms.ChoiceField(required=False, choices=[("all", ""), *Status.choices], widget=forms.HiddenInput)
+    show = forms.ChoiceField(required=False, choices=[("all", ""), *TripStatus.choices], widget=forms.HiddenInput)
     vehicle = forms.CharField(required=False, widget=forms.HiddenInput)
     q = forms.CharField(label=_("Vehicle, trip, block or destination"), required=False, max_length=200)
     route = forms.ChoiceField(label=_("Route"), required=False)

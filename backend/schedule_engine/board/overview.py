@@ -7,14 +7,14 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from feed.alerts import checks
+from feed.timetable import names
 from feed.timetable.names import folded
 from feed.timetable.timetable import Timetable
-from schedule_engine import naming
-from schedule_engine.alerts import checks
-from schedule_engine.board import listing, rows, vehicles
+from schedule_engine.board import change_list, rows, vehicles
 from schedule_engine.board.access import board_page
 from schedule_engine.board.forms import Filters
-from schedule_engine.board.rows import TONES, Row, Status
+from schedule_engine.board.rows import TONES, TripRow, TripStatus
 
 ROWS_PER_PAGE = 50
 SPARE_SHOWN = 50
@@ -41,20 +41,20 @@ def trips(request: HttpRequest, timetable: Timetable) -> HttpResponse:
         "is_today": day == today,
         "current_count": len(current),
         "all_count": len(found),
-        "tiles": [(status, counts[status], TONES.get(status, "")) for status in Status],
+        "tiles": [(status, counts[status], TONES.get(status, "")) for status in TripStatus],
         "page": page,
         "rows": [row.shown() for row in page],
         "assigning": asked.get("vehicle"),
         "spare": spare[:SPARE_SHOWN],
         "spare_count": len(spare),
-        "changes": listing.in_force_now(timetable, now),
+        "changes": change_list.in_force_now(timetable, now),
         "alert_problems": checks.with_problems(timetable),
-        "clock": naming.clock(now, timetable),
+        "clock": names.clock(now, timetable),
     }
     return render(request, "board/trips.html", context)
 
 
-def _matches(row: Row, route_id: str, words: list[str]) -> bool:
+def _matches(row: TripRow, route_id: str, words: list[str]) -> bool:
     trip = row.instance.trip
     if route_id not in ("", trip.route_id):
         return False

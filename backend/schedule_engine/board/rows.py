@@ -7,25 +7,25 @@ from datetime import date
 from django.db.models import Q, TextChoices
 from django.utils.translation import pgettext_lazy
 
+from feed.changes import in_force
+from feed.changes.rules.cancelled_trip import CancelledTrips
+from feed.timetable import names
 from feed.timetable.clock import format_date, parse_date, parse_time
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance, TripKey
-from realtime_engine import state
+from realtime_engine import redis_client
+from realtime_engine.fleet import tracks
 from realtime_engine.runs.models import IS_OPEN, Run
-from realtime_engine.telemetry import tracks
 from realtime_engine.tracking.lifecycle import OPEN, UNDER_WAY, OpenRun, State
 from realtime_engine.tracking.progress import Progress
 from realtime_engine.tracking.silence import is_fresh
-from schedule_engine import naming
-from schedule_engine.changes import in_force
-from schedule_engine.changes.rules.cancelled_trip import CancelledTrips
 
 LATE_S = 300
 DUE_S = 300  # from this long before it leaves, a trip should have a vehicle
 SOON_S = 3600
 
 
-class Status(TextChoices):
+class TripStatus(TextChoices):
     RUNNING = "running", pgettext_lazy("trip", "Running")
     LATE = "late", pgettext_lazy("trip", "Late")
     SILENT = "silent", pgettext_lazy("trip", "Silent")
@@ -36,13 +36,13 @@ class Status(TextChoices):
     UNTRACKED = "untracked", pgettext_lazy("trip", "Not tracked")
 
 
-TONES = {Status.RUNNING: "good", Status.LATE: "warn", Status.SILENT: "bad", Status.NO_VEHICLE: "info"}
+TONES = {TripStatus.RUNNING: "good", TripStatus.LATE: "warn", TripStatus.SILENT: "bad", TripStatus.NO_VEHICLE: "info"}
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TripRow:
     instance: TripInstance
-    status: Status
+    status: TripStatus
     run: OpenRun | None  # the latest, which may have ended
     delay_s: float | None
     timetable: Timetable
@@ -53,7 +53,7 @@ class Row:
 
     def is_current(self, now: float) -> bool:
         due = self.instance.departs_at - SOON_S <= now <= self.instance.ends_at
-        return self.is_open or (due and self.status is not Status.FINISHED)
+        return self.is_open or (due and self.status is not TripStatus.FINISHED)
 
     def shown(self) -> dict[str, object]:
         trip = self.instance.trip
@@ -62,7 +62,7 @@ class Row:
             "trip": trip,
             "route": self.timetable.routes[trip.route_id],
             "destination": trip.destination,
-            "leaves": naming.clock(self.instance.departs_at, self.timetable),
+            "leaves": names.clock(self.instance.departs_at, self.timetable),
             "status": self.status,
             "tone": TONES.get(self.status, ""),
             "run": self.run,
@@ -71,7 +71,7 @@ class Row:
         }
 
 
-def of_day(timetable: Timetable, day: date, now: float) -> list[Row]:
+def of_day(timetable: Timetable, day: date, now: float) -> list[TripRow]:
     """Today's also hold what is left of yesterday, and the first trips of tomorrow once they are near."""
     instances, wanted = timetable.instances_of_day(day), Q()
     if day == timetable.date_at(now):
@@ -91,7 +91,7 @@ def of_day(timetable: Timetable, day: date, now: float) -> list[Row]:
     return sorted(rows, key=lambda row: row.instance.starts_at)
 
 
-def of_trip(timetable: Timetable, instance: TripInstance, now: float) -> Row:
+def of_trip(timetable: Timetable, instance: TripInstance, now: float) -> TripRow:
     runs = _latest_runs(timetable, Q(trip_id=instance.key.trip_id, start_date=instance.key.start_date))
     return _rows([instance], {key: run for key, (_, run) in runs.items()}, timetable, now)[0]
 
@@ -110,10 +110,10 @@ def _nominal_key(instance: TripInstance, timetable: Timetable) -> TripKey:
 
 def _rows(
     instances: Iterable[TripInstance], runs: dict[TripKey, OpenRun], timetable: Timetable, now: float
-) -> list[Row]:
+) -> list[TripRow]:
     cancelled = CancelledTrips(each.for_core() for each in in_force.cancellations(timetable, now))
     remembered = {}
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         remembered = tracks.load(redis, [run.vehicle_id for run in runs.values() if run.state in OPEN])
     rows = []
     for instance in instances:
@@ -121,22 +121,24 @@ def _rows(
         track = remembered.get(run.vehicle_id) if run and run.state in OPEN else None
         progress = track.progress_of(run) if run and track and is_fresh(track, now) else None
         status = _status(instance, run, progress, bool(cancelled) and cancelled.covers(instance), now)
-        delay_s = progress.delay_s if progress and status in (Status.RUNNING, Status.LATE) else None
-        rows.append(Row(instance, status, run, delay_s, timetable))
+        delay_s = progress.delay_s if progress and status in (TripStatus.RUNNING, TripStatus.LATE) else None
+        rows.append(TripRow(instance, status, run, delay_s, timetable))
     return rows
 
 
-def _status(instance: TripInstance, run: OpenRun | None, heard: Progress | None, cancelled: bool, now: float) -> Status:
+def _status(
+    instance: TripInstance, run: OpenRun | None, heard: Progress | None, cancelled: bool, now: float
+) -> TripStatus:
     if run and run.state not in OPEN:
-        return Status.FINISHED
+        return TripStatus.FINISHED
     if cancelled:
-        return Status.CANCELLED
+        return TripStatus.CANCELLED
     if run is None:
         if now > instance.ends_at:
-            return Status.UNTRACKED
-        return Status.NO_VEHICLE if now >= instance.departs_at - DUE_S else Status.UPCOMING
+            return TripStatus.UNTRACKED
+        return TripStatus.NO_VEHICLE if now >= instance.departs_at - DUE_S else TripStatus.UPCOMING
     if run.state not in UNDER_WAY and now < instance.departs_at:
-        return Status.UPCOMING
+        return TripStatus.UPCOMING
     if heard is None or run.state is State.NO_SIGNAL:
-        return Status.SILENT
-    return Status.LATE if (heard.delay_s or 0) >= LATE_S else Status.RUNNING
+        return TripStatus.SILENT
+    return TripStatus.LATE if (heard.delay_s or 0) >= LATE_S else TripStatus.RUNNING

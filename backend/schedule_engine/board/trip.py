@@ -11,18 +11,18 @@ from django.utils.translation import gettext as _
 
 from feed.api_errors import Unprocessable
 from feed.api_fields import YEARS
+from feed.changes import making, turning
+from feed.timetable import names
 from feed.timetable.clock import parse_date
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance, TripKey
 from realtime_engine.runs import transitions
 from realtime_engine.runs.sign_on import sign_on
 from realtime_engine.tracking.lifecycle import UNDER_WAY, Event
-from schedule_engine import naming
-from schedule_engine.board import listing, rows, vehicles
+from schedule_engine.board import change_list, rows, vehicles
 from schedule_engine.board.access import board_page, done
 from schedule_engine.board.forms import AssignForm, TripChangeForm
-from schedule_engine.board.rows import Row, Status
-from schedule_engine.changes import making, turning
+from schedule_engine.board.rows import TripRow, TripStatus
 
 ENDINGS = {"turn-now": Event.SHORT_TURNED, "interrupt": Event.INTERRUPTED}
 
@@ -54,11 +54,11 @@ def trip(request: HttpRequest, timetable: Timetable) -> HttpResponse:
         "row": row.shown(),
         "day": parse_date(instance.key.start_date),
         "origin": instance.trip.pattern.stops[0].name,
-        "arrives": naming.clock(instance.ends_at, timetable),
+        "arrives": names.clock(instance.ends_at, timetable),
         "open_run": run,
-        "assign": None if row.status is Status.CANCELLED else assign,
+        "assign": None if row.status is TripStatus.CANCELLED else assign,
         "change": change,
-        "changes": listing.of_trip(instance, timetable, now),
+        "changes": change_list.of_trip(instance, timetable, now),
     }
     return render(request, "board/trip.html", context)
 
@@ -71,11 +71,11 @@ def _instance(request: HttpRequest, timetable: Timetable) -> TripInstance | None
         return None
 
 
-def _change_form(data: Any, row: Row) -> TripChangeForm:
+def _change_form(data: Any, row: TripRow) -> TripChangeForm:
     """It offers only what can be done to the trip as it stands."""
     instance, form = row.instance, TripChangeForm(data)
     trip, departures = instance.trip, instance.departures
-    points = () if row.status is Status.FINISHED else turning.turning_points(instance)
+    points = () if row.status is TripStatus.FINISHED else turning.turning_points(instance)
     under_way = row.run is not None and row.run.state in UNDER_WAY
     actions = (
         ("cancel", _("Cancel this trip"), True),
@@ -85,12 +85,12 @@ def _change_form(data: Any, row: Row) -> TripChangeForm:
         ("interrupt", _("Interrupt the run: the vehicle cannot go on"), under_way),
     )
     form.offer("action", [(name, label) for name, label, possible in actions if possible])
-    stops = [(at, f"{naming.clock(departures[at], row.timetable)} {trip.pattern.stops[at].name}") for at in points]
+    stops = [(at, f"{names.clock(departures[at], row.timetable)} {trip.pattern.stops[at].name}") for at in points]
     form.offer("stop", [("", ""), *stops])
     return form
 
 
-def _assign(form: AssignForm, row: Row, by: User, now: float) -> bool:
+def _assign(form: AssignForm, row: TripRow, by: User, now: float) -> bool:
     asked, instance = form.cleaned_data, row.instance
     options = {"reassign": asked["reassign"], "whole_block": asked["whole_block"] and bool(instance.trip.block_id)}
     try:
@@ -100,7 +100,7 @@ def _assign(form: AssignForm, row: Row, by: User, now: float) -> bool:
     return not form.errors
 
 
-def _make(form: TripChangeForm, row: Row, request: HttpRequest) -> None:
+def _make(form: TripChangeForm, row: TripRow, request: HttpRequest) -> None:
     timetable, author, action = row.timetable, form.author(request), form.cleaned_data["action"]
     key, trip = row.instance.key, row.instance.trip
     if action == "cancel":

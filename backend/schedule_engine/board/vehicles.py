@@ -5,16 +5,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from realtime_engine import state
+from realtime_engine import redis_client
 from realtime_engine.fleet.models import Vehicle
+from realtime_engine.fleet.outcomes import reporting_without_run
 from realtime_engine.runs.models import Run
-from realtime_engine.telemetry.outcomes import reporting_without_run
 
 
 def without_run() -> list[tuple[str, datetime]]:
     """Those that are reporting, each with when it last did."""
     heard = {}
-    with state.if_reachable() as redis:
+    with redis_client.if_reachable() as redis:
         heard = reporting_without_run(redis)
     idle = heard.keys() - _busy()
     return [(vehicle_id, datetime.fromtimestamp(heard[vehicle_id], UTC)) for vehicle_id in sorted(idle)]

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from google.transit.gtfs_realtime_pb2 import FeedMessage, TripDescriptor
 
-from schedule_engine.encoding.parts import describe_trip, describe_vehicle, empty_feed
+from schedule_engine.encoding.descriptors import describe_trip, describe_vehicle, empty_feed
 from schedule_engine.encoding.stop_times import encode_times, heads_of, skipped_stop
 from schedule_engine.prediction.values import TripPrediction
 

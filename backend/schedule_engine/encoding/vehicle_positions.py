@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from google.transit.gtfs_realtime_pb2 import FeedMessage, Position
 
 from realtime_engine.tracking.fix import Fix
-from schedule_engine.encoding.parts import describe_trip, describe_vehicle, empty_feed
+from schedule_engine.encoding.descriptors import describe_trip, describe_vehicle, empty_feed
 from schedule_engine.prediction.sightings import crowding, occupancy_percentage
 from schedule_engine.prediction.values import Sighting
 

@@ -4,7 +4,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from realtime_engine.runs.models import Arrival
-from realtime_engine.telemetry.processing import LEASE_S
+from realtime_engine.telemetry.batches import LEASE_S
 from realtime_engine.tracking.visits import Visit
 
 # A row is stamped before it is committed. A batch that outlasts its lease is written again, with a new stamp.

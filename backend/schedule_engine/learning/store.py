@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from feed.timetable.clock import DAY_S
 from schedule_engine.learning import arrivals
 from schedule_engine.learning.models import Checkpoint, LearntStretch
-from schedule_engine.prediction.knowledge import NETWORK, Knowledge
-from schedule_engine.prediction.pacing import RunSoFar
+from schedule_engine.prediction.pace_regression import RunSoFar
+from schedule_engine.prediction.travel_times import NETWORK, TravelTimes
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +26,10 @@ def checkpoint() -> Checkpoint:
     return Checkpoint.objects.defer("runs").get_or_create(id=1, defaults=start)[0]
 
 
-def load() -> tuple[Knowledge, Checkpoint]:
+def load() -> tuple[TravelTimes, Checkpoint]:
     """All of it, as of one checkpoint, even if another is stored meanwhile."""
     while True:
-        knowledge, head, loaded = Knowledge(), checkpoint(), 0
+        knowledge, head, loaded = TravelTimes(), checkpoint(), 0
         with _afresh_if_unreadable(head):
             while latest := Checkpoint.objects.filter(lineage=head.lineage).first():
                 if latest.revision == loaded:
@@ -39,9 +39,9 @@ def load() -> tuple[Knowledge, Checkpoint]:
                 loaded = latest.revision
 
 
-def load_stops(head: Checkpoint, stop_ids: Collection[str]) -> Knowledge | None:
+def load_stops(head: Checkpoint, stop_ids: Collection[str]) -> TravelTimes | None:
     """Enough to learn from visits to those stops. None if learning has to start afresh."""
-    knowledge, wanted = Knowledge(), [NETWORK[1], *stop_ids]
+    knowledge, wanted = TravelTimes(), [NETWORK[1], *stop_ids]
     with _afresh_if_unreadable(head):
         _read_runs(knowledge, Checkpoint.objects.values_list("runs", flat=True).first() or b"")
         for start in range(0, len(wanted), ROWS_AT_ONCE):
@@ -50,7 +50,7 @@ def load_stops(head: Checkpoint, stop_ids: Collection[str]) -> Knowledge | None:
     return None
 
 
-def save(knowledge: Knowledge, after: Checkpoint, settled_until: float) -> None:
+def save(knowledge: TravelTimes, after: Checkpoint, settled_until: float) -> None:
     """Store what has changed since a checkpoint, unless another writer has moved on from it first."""
     revision = after.revision + 1
     rows = [
@@ -78,12 +78,12 @@ def save(knowledge: Knowledge, after: Checkpoint, settled_until: float) -> None:
             )
 
 
-def _read_runs(knowledge: Knowledge, packed: bytes | memoryview) -> None:
+def _read_runs(knowledge: TravelTimes, packed: bytes | memoryview) -> None:
     if packed:
         knowledge.runs = msgspec.msgpack.decode(packed, type=dict[int, RunSoFar])
 
 
-def _read_stretches(knowledge: Knowledge, rows: QuerySet[LearntStretch]) -> None:
+def _read_stretches(knowledge: TravelTimes, rows: QuerySet[LearntStretch]) -> None:
     for previous_id, stop_id, packed in rows.values_list("previous_stop_id", "stop_id", "packed").iterator():
         knowledge.load({(previous_id, stop_id): msgspec.msgpack.decode(zlib.decompress(packed))})
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance
-from realtime_engine.tracking.finishing import final_index
 from realtime_engine.tracking.progress import Progress
-from schedule_engine.prediction.knowledge import Knowledge
-from schedule_engine.prediction.outlook import outlook_of
+from realtime_engine.tracking.trip_end import final_index
+from schedule_engine.prediction.propagation import walk
 from schedule_engine.prediction.starts import Start, before_leaving, is_yet_to_leave, on_next_trip, under_way
-from schedule_engine.prediction.values import Finished, Integers, Sighting, TripPrediction, Vehicle
-from schedule_engine.prediction.walking import walk
+from schedule_engine.prediction.travel_time_table import table_of
+from schedule_engine.prediction.travel_times import TravelTimes
+from schedule_engine.prediction.values import Finished, Integers, Sighting, TripPrediction, VehicleOnRun
 
 LAYOVER_S = 1800.0  # for this long after a run has finished, its vehicle is expected on the block's next trip
 OVERDUE_S = 300.0  # but not once that trip should have left this long ago
@@ -23,7 +23,7 @@ WITHDRAWN_OFF_ROUTE_S = 180.0
 
 class Leg(NamedTuple):
     start: Start
-    vehicle: Vehicle | None
+    vehicle: VehicleOnRun | None
     measured_at: float
     passed: list[list[int]]  # rows of times
     final: int  # the index of the last stop that it serves
@@ -32,13 +32,13 @@ class Leg(NamedTuple):
 def predict(
     sightings: Sequence[Sighting],
     timetable: Timetable,
-    knowledge: Knowledge,
+    travel_times: TravelTimes,
     now: float,
     finished: Iterable[Finished] = (),
 ) -> list[TripPrediction]:
     """`finished` holds the runs completed in the last LAYOVER_S, whose vehicles may have no new run yet."""
-    outlook = outlook_of(knowledge, timetable, now)
-    legs = [leg for sighting in sightings if (leg := _current_leg(sighting, knowledge, now))]
+    table = table_of(travel_times, timetable, now)
+    legs = [leg for sighting in sightings if (leg := _current_leg(sighting, travel_times, now))]
     taken = {sighting.instance.key for sighting in sightings if sighting.instance}
     onward = _legs_after_layovers(list(finished), sightings, timetable, now)
     predictions: list[TripPrediction] = []
@@ -50,7 +50,7 @@ def predict(
         if not legs:
             return predictions
         onward = []
-        for leg, walked in zip(legs, walk([leg.start for leg in legs], outlook, knowledge.network, now), strict=True):
+        for leg, walked in zip(legs, walk([leg.start for leg in legs], table, travel_times.network, now), strict=True):
             instance, stop_count = leg.start.instance, len(leg.start.instance.trip.pattern.stops)
             times = _after(leg.passed, walked.times) if leg.passed else walked.times
             skipped = frozenset(range(max(leg.final + 1, leg.start.stop_index), stop_count))
@@ -61,16 +61,16 @@ def predict(
         legs = []
 
 
-def _current_leg(sighting: Sighting, knowledge: Knowledge, now: float) -> Leg | None:
+def _current_leg(sighting: Sighting, travel_times: TravelTimes, now: float) -> Leg | None:
     vehicle, progress, instance = sighting.vehicle, sighting.progress, sighting.instance
     if instance is None:
         return None
     seen_at, final = progress.fix.timestamp, final_index(vehicle.run, instance)
     if is_yet_to_leave(progress):
-        return Leg(before_leaving(progress, instance, knowledge.pace(None, now)), vehicle, seen_at, [], final)
+        return Leg(before_leaving(progress, instance, travel_times.pace(None, now)), vehicle, seen_at, [], final)
     if seen_at - (progress.off_route_since or math.inf) >= WITHDRAWN_OFF_ROUTE_S:
         return None
-    start = under_way(progress, instance, knowledge.pace(vehicle.run.id, now))
+    start = under_way(progress, instance, travel_times.pace(vehicle.run.id, now))
     return Leg(start, vehicle, seen_at, _passed_early(progress, instance, now), final)
 
 
@@ -95,7 +95,7 @@ def _after(passed: list[list[int]], times: Integers) -> Integers:
     return np.concatenate([np.array(passed), times])
 
 
-def _whole_trip(start: Start, vehicle: Vehicle | None, measured_at: float) -> Leg:
+def _whole_trip(start: Start, vehicle: VehicleOnRun | None, measured_at: float) -> Leg:
     return Leg(start, vehicle, measured_at, [], len(start.instance.trip.pattern.stops) - 1)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from feed.timetable.timetable import Timetable
-from realtime_engine.tracking.advancing import carried_over
+from realtime_engine.tracking.placement import carried_over
 from realtime_engine.tracking.silence import is_visible
-from schedule_engine.prediction.values import Sighting, Vehicle
+from schedule_engine.prediction.values import Sighting, VehicleOnRun
 
 OCCUPANCY_FRESH_S = 1800.0  # counters often report only when the doors open
 
@@ -31,7 +31,7 @@ CROWDED_FROM_PERCENT = {
 }
 
 
-def sight(vehicles: Iterable[Vehicle], timetable: Timetable, now: float) -> list[Sighting]:
+def sight(vehicles: Iterable[VehicleOnRun], timetable: Timetable, now: float) -> list[Sighting]:
     """The vehicles that belong in the feeds, by id."""
     sightings = []
     for vehicle in sorted(vehicles, key=lambda each: each.run.vehicle_id):
@@ -41,7 +41,7 @@ def sight(vehicles: Iterable[Vehicle], timetable: Timetable, now: float) -> list
     return sightings
 
 
-def occupancy_percentage(vehicle: Vehicle, now: float) -> int | None:
+def occupancy_percentage(vehicle: VehicleOnRun, now: float) -> int | None:
     """As reported, or from a count and the vehicle's capacity. None if unknown or old."""
     occupancy = vehicle.occupancy
     if occupancy is None or now - occupancy.timestamp > OCCUPANCY_FRESH_S:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from feed.timetable.geometry import distance_m
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance
-from realtime_engine.tracking.ending import TOWN_SPEED_MPS
 from realtime_engine.tracking.progress import Progress, StopStatus
-from realtime_engine.tracking.starting import AT_TERMINAL_M
+from realtime_engine.tracking.trip_end import TOWN_SPEED_MPS
+from realtime_engine.tracking.trip_start import AT_TERMINAL_M
 from realtime_engine.tracking.visits import arrival_mark_m, departure_mark_m
 
 AHEAD_S = 3600.0

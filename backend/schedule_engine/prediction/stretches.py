@@ -5,7 +5,7 @@ import math
 from msgspec import Struct, field
 
 from schedule_engine.prediction.durations import ONLY_PRIOR, Blend, Durations, Moment
-from schedule_engine.prediction.pacing import Pacing
+from schedule_engine.prediction.pace_regression import Pacing
 
 OUTLIER_SPREAD_S = 12.0  # a time counts as at most this many times the square root of the usual away from it
 SHORTEST_SCALE_S = 30.0

@@ -14,7 +14,7 @@ Integers = NDArray[np.int64]
 NO_STOPS: Integers = np.empty((0, 4), np.int64)
 
 
-class Vehicle(Struct, frozen=True):
+class VehicleOnRun(Struct, frozen=True):
     """A vehicle that has a run."""
 
     run: OpenRun
@@ -27,7 +27,7 @@ class Vehicle(Struct, frozen=True):
 class Sighting(Struct, frozen=True):
     """A vehicle that the public may see."""
 
-    vehicle: Vehicle
+    vehicle: VehicleOnRun
     progress: Progress  # in terms of the active schedule
     instance: TripInstance | None  # None once the active schedule lacks the run's trip
 
@@ -44,7 +44,7 @@ class TripPrediction(Struct, frozen=True, eq=False):
     """One trip's times. With no vehicle and no times, it carries only a service change."""
 
     instance: TripInstance
-    vehicle: Vehicle | None = None  # on this trip, or on an earlier one of its block
+    vehicle: VehicleOnRun | None = None  # on this trip, or on an earlier one of its block
     measured_at: float | None = None
     times: Integers = NO_STOPS  # a row per stop, in order: its index, arrival, departure and uncertainty
     skipped: frozenset[int] = frozenset()  # indexes of the stops that it will not serve, whatever `times` says

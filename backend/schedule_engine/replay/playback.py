@@ -8,17 +8,17 @@ from typing import NamedTuple
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from feed.timetable.timetable import Timetable
+from realtime_engine.pipeline.follow import follow
 from realtime_engine.tracking.fix import Fix
-from realtime_engine.tracking.follow import follow
 from realtime_engine.tracking.silence import overdue
 from realtime_engine.tracking.track import Track
 from schedule_engine.encoding.trip_updates import trip_updates
 from schedule_engine.encoding.vehicle_positions import vehicle_positions
-from schedule_engine.prediction.knowledge import Knowledge
 from schedule_engine.prediction.predict import LAYOVER_S, predict
 from schedule_engine.prediction.sightings import sight
-from schedule_engine.prediction.values import Finished, Sighting, Vehicle
-from schedule_engine.replay.ledger import MemoryLedger
+from schedule_engine.prediction.travel_times import TravelTimes
+from schedule_engine.prediction.values import Finished, Sighting, VehicleOnRun
+from schedule_engine.replay.run_store import MemoryRunStore
 
 SCAN_EVERY_S = 30
 
@@ -30,25 +30,25 @@ class Snapshot(NamedTuple):
 
 
 class Playback:
-    def __init__(self, timetable: Timetable, knowledge: Knowledge, *, auto: bool = False) -> None:
-        self.timetable, self.knowledge, self.auto = timetable, knowledge, auto
-        self.ledger = MemoryLedger()
-        self.tracks = self.ledger.tracks
+    def __init__(self, timetable: Timetable, travel_times: TravelTimes, *, auto: bool = False) -> None:
+        self.timetable, self.travel_times, self.auto = timetable, travel_times, auto
+        self.run_store = MemoryRunStore()
+        self.tracks = self.run_store.tracks
         self.idle: Counter[str] = Counter()  # fixes that moved no run, by reason
         self.finished: dict[int, Finished] = {}  # by run
         self._scanned_at = 0
-        knowledge.forget_runs()
+        travel_times.forget_runs()
 
     def take(self, fix: Fix) -> None:
         """Fixes are taken in order of time."""
         self._scan_until(math.ceil(fix.timestamp) - 1)
-        run, track = self.ledger.run_of(fix.vehicle_id), self.tracks.get(fix.vehicle_id) or Track()
-        followed = follow(fix, track, self.timetable, self.ledger, auto=True, find_trips=self.auto)
+        run, track = self.run_store.run_of(fix.vehicle_id), self.tracks.get(fix.vehicle_id) or Track()
+        followed = follow(fix, track, self.timetable, self.run_store, auto=True, find_trips=self.auto)
         self.tracks[fix.vehicle_id] = followed.track
-        if run and self.ledger.is_over(run.key):
+        if run and self.run_store.is_over(run.key):
             self.finished[run.id] = Finished(run.vehicle_id, run.key, fix.timestamp)
         for visit in followed.visits:
-            self.knowledge.learn(visit, self.timetable.zone)
+            self.travel_times.learn(visit, self.timetable.zone)
         if not followed.fresh:
             self.idle["the vehicle has another fix at the same time"] += 1
         elif followed.run is None:
@@ -56,13 +56,13 @@ class Playback:
 
     def sightings(self, now: int) -> list[Sighting]:
         self._scan_until(now)
-        vehicles = [Vehicle(run, self.tracks[run.vehicle_id]) for run in self.ledger.runs.values()]
+        vehicles = [VehicleOnRun(run, self.tracks[run.vehicle_id]) for run in self.run_store.runs.values()]
         return sight(vehicles, self.timetable, now)
 
     def snapshot(self, now: int) -> Snapshot:
         sightings, version = self.sightings(now), self.timetable.feed_version
         self.finished = {run_id: each for run_id, each in self.finished.items() if now - each.at < LAYOVER_S}
-        predictions = predict(sightings, self.timetable, self.knowledge, now, self.finished.values())
+        predictions = predict(sightings, self.timetable, self.travel_times, now, self.finished.values())
         return Snapshot(now, vehicle_positions(sightings, version, now), trip_updates(predictions, version, now))
 
     def play(self, fixes: Iterable[Fix], every_s: int) -> Iterator[Snapshot]:
@@ -79,11 +79,11 @@ class Playback:
             yield self.snapshot(due)
 
     def _scan_until(self, now: int) -> None:
-        while self.ledger.runs and self._scanned_at + SCAN_EVERY_S <= now:
+        while self.run_store.runs and self._scanned_at + SCAN_EVERY_S <= now:
             self._scanned_at += SCAN_EVERY_S
-            for run in list(self.ledger.runs.values()):
+            for run in list(self.run_store.runs.values()):
                 if event := overdue(run, self.tracks[run.vehicle_id], self.timetable, self._scanned_at, 0):
-                    self.ledger.move(run, event, self._scanned_at)
+                    self.run_store.move(run, event, self._scanned_at)
         self._scanned_at = max(self._scanned_at, now - now % SCAN_EVERY_S)
 
     def _why_idle(self, fix: Fix) -> str:

@@ -12,8 +12,8 @@ from feed.schedule import active
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.sources.asking import ask
 from realtime_engine.sources.models import Source
-from realtime_engine.telemetry.parsing import parse_fix
-from schedule_engine.prediction.knowledge import Knowledge
+from realtime_engine.telemetry.parser import parse_fix
+from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.playback import Playback
 from tests.town import Town, at
 
@@ -54,14 +54,14 @@ def test_the_polled_bus_is_read_back_as_it_was_driven(db):
 @pytest.mark.parametrize("start", ["08:03", "23:41"])
 def test_the_automatic_buses_are_found_on_their_own_trips(start):
     timetable = town.timetable()
-    playback = Playback(timetable, Knowledge(), auto=True)
+    playback = Playback(timetable, TravelTimes(), auto=True)
     began, verdicts = int(at(start)), []
     for now, block_id in product(range(began, began + 2400, 10), town.BLOCKS):
         moment = drive(timetable, block_id, now)
         instance, is_automatic = moment.instance, block_id in fleet.AUTOMATIC
         playback.take(parse_fix(block_id, moment.position | ({} if is_automatic else instance.key._asdict()), now))
         if is_automatic and max(instance.departs_at, began + 600) < now < instance.ends_at - 60:
-            run = playback.ledger.run_of(block_id)
+            run = playback.run_store.run_of(block_id)
             verdicts.append(run and run.key == instance.key)
     assert False not in verdicts
     assert verdicts.count(True) > 0.9 * len(verdicts)

@@ -11,7 +11,7 @@ from kombu import Connection
 from databus.data_folder import LOOPBACK
 from databus.maintenance.server_secrets import SETTINGS
 from databus.stack.service import StackError
-from realtime_engine import presence, state
+from realtime_engine import presence, redis_client
 from tests.harness import wait_until
 
 
@@ -21,7 +21,7 @@ def test_they_are_not_rotated_under_a_running_databus(stack):
 
 
 def test_nor_under_one_that_runs_in_containers(redis_server):
-    presence.mark(state.shared(), presence.Part.WEB, time.time(), 60)
+    presence.mark(redis_client.shared(), presence.Part.WEB, time.time(), 60)
     with pytest.raises(CommandError, match="Stop it first"):
         call_command("rotate_secrets", "metrics")
 

@@ -35,7 +35,7 @@ def test_redis_keeps_what_it_acknowledged_when_killed(redis_server, settings):
 
 
 def test_a_redis_of_ones_own_may_listen_on_a_unix_socket(tmp_path):
-    use = "from feed.publishing import heartbeat as h; from realtime_engine import state as s; h.send(0, 0); "
+    use = "from feed.publishing import heartbeat as h; from realtime_engine import redis_client as s; h.send(0, 0); "
     with tempfile.TemporaryDirectory() as short:  # a socket's path has a limit
         socket, folder = Path(short, "redis.sock"), DataFolder(tmp_path)
         service = redis_service.service(folder, free_port())

@@ -5,7 +5,7 @@ import pytest
 from feed.gtfs import archive
 from feed.gtfs.errors import GtfsError, Report
 from feed.gtfs.reference import NEEDED_FILES
-from feed.timetable.loading import load_timetable
+from feed.timetable.builder import load_timetable
 from tests.town import Town
 
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from feed.gtfs.errors import GtfsError, Report
-from feed.timetable import packing
-from feed.timetable.building import build_timetable
-from feed.timetable.loading import load_timetable
+from feed.timetable import packed_form
+from feed.timetable.builder import build_timetable, load_timetable
 from tests.town import Town
 
 CALLS = "A 08:00, B 08:05, C 08:10"
@@ -129,7 +128,7 @@ def test_a_packed_timetable_comes_back_the_same():
     town.add("frequencies", trip_id="t", start_time="08:00:00", end_time="09:00:00", headway_secs=600, exact_times=1)
     town.add("calendar_dates", service_id="daily", date="20270105", exception_type=2)
     before = town.timetable()
-    after = packing.unpack(packing.pack(before)).timetable("v1")
+    after = packed_form.unpack(packed_form.pack(before)).timetable("v1")
     for part in ("zone", "stops", "routes", "services", "agencies"):
         assert getattr(after, part) == getattr(before, part)
     assert after.trips["plain"].timing is after.trips["twin"].timing

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from feed.timetable.geometry import METRES_PER_DEGREE, Place, distance_m
+from realtime_engine.pipeline.follow import follow
 from realtime_engine.tracking.fix import Fix
-from realtime_engine.tracking.follow import follow
 from realtime_engine.tracking.silence import is_visible, overdue
 from realtime_engine.tracking.track import Track
-from schedule_engine.replay.ledger import MemoryLedger
+from schedule_engine.replay.run_store import MemoryRunStore
 
 MID_TRIP_M = 300  # a trip is judged from this far past its first stop to this far before its last
 EMPTY_MPS = 9
@@ -146,16 +146,16 @@ class Day:
     """Fixes taken in order through the core, and what was published after each."""
 
     def __init__(self, timetable, fixes=()):
-        self.timetable, self.ledger, self.published, self._scanned_at = timetable, MemoryLedger(), [], 0
+        self.timetable, self.run_store, self.published, self._scanned_at = timetable, MemoryRunStore(), [], 0
         self.take(fixes)
 
     def take(self, fixes):
-        ledger = self.ledger
+        run_store = self.run_store
         for fix, doing in sorted(fixes, key=lambda each: each[0].timestamp):
             self._scan(fix.timestamp)
-            track = ledger.tracks.get(fix.vehicle_id, Track())
-            track = ledger.tracks[fix.vehicle_id] = follow(fix, track, self.timetable, ledger, auto=True).track
-            run = ledger.run_of(fix.vehicle_id)
+            track = run_store.tracks.get(fix.vehicle_id, Track())
+            track = run_store.tracks[fix.vehicle_id] = follow(fix, track, self.timetable, run_store, auto=True).track
+            run = run_store.run_of(fix.vehicle_id)
             self.published.append((fix, doing, run if run and is_visible(run, track, fix.timestamp) else None))
         return self
 
@@ -179,6 +179,6 @@ class Day:
     def _scan(self, now):
         if now - self._scanned_at >= 30:
             self._scanned_at = now
-            for run in list(self.ledger.runs.values()):
-                if event := overdue(run, self.ledger.tracks.get(run.vehicle_id, Track()), self.timetable, now, 0):
-                    self.ledger.move(run, event, now)
+            for run in list(self.run_store.runs.values()):
+                if event := overdue(run, self.run_store.tracks.get(run.vehicle_id, Track()), self.timetable, now, 0):
+                    self.run_store.move(run, event, now)

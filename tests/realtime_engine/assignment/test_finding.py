@@ -23,7 +23,7 @@ def bus_on(timetable, trip_id, leaves, name="1", **how):
 
 def sign_on(day, vehicle_id, trip_id, clock):
     instance = day.timetable.nearest_instance(day.timetable.trips[trip_id], at(clock))
-    return day.ledger.open(vehicle_id, instance, Origin.PERSON, "", at(clock))
+    return day.run_store.open(vehicle_id, instance, Origin.PERSON, "", at(clock))
 
 
 def last_published(day):
@@ -35,7 +35,7 @@ def test_a_bus_is_given_each_trip_that_it_drives_and_completes_it(timetable, eve
     bus = bus_on(timetable, "east 08:00", "08:01").stand(at("08:20")).serve(timetable.trips["west 08:20"])
     day = Day(timetable, bus.stand(at("08:38")).fixes(Habits(every_s)))
     assert day.trips_of("1") == ["east 08:00", "west 08:20"]
-    assert (day.ledger.events[Event.COMPLETED], day.ledger.events[Event.REASSIGNED]) == (2, 0)
+    assert (day.run_store.events[Event.COMPLETED], day.run_store.events[Event.REASSIGNED]) == (2, 0)
 
 
 def test_a_bus_first_seen_mid_route_is_found_by_its_direction(timetable):
@@ -60,7 +60,7 @@ def test_a_trip_that_a_person_gave_to_another_bus_is_left_alone(timetable):
     other = bus_on(timetable, "east 08:00", "08:09", "2")
     day.take(bus_on(timetable, "east 08:00", "08:00").fixes() + other.fixes()[:40])
     assert "east 08:00" not in day.trips_of("1")
-    assert day.ledger.run_of("2").id == theirs.id
+    assert day.run_store.run_of("2").id == theirs.id
 
 
 def test_a_persons_choice_stands_whatever_the_bus_does(timetable):
@@ -94,7 +94,7 @@ def test_a_bus_that_leaves_its_block_for_another_loop_is_reassigned():
     bus = bus_on(timetable, "west 08:00", "08:00").stand(at("08:20")).serve(timetable.trips["west 08:20"])
     day = Day(timetable, bus.fixes())
     assert day.trips_of("1")[:3] == ["west 08:00", "east 08:20", "west 08:20"]
-    assert day.ledger.events[Event.REASSIGNED] == 1
+    assert day.run_store.events[Event.REASSIGNED] == 1
 
 
 def test_a_detour_a_wild_fix_and_a_tunnel_do_not_cost_a_bus_its_run(timetable):

@@ -9,10 +9,10 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from realtime_engine.fleet import credentials
+from realtime_engine.fleet import credentials, outcomes
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.push.views import MAX_BATCH, MAX_BODY_MB
-from realtime_engine.telemetry import flooding, inbox, outcomes
+from realtime_engine.telemetry import flood_guard, inbox
 from tests import rubbish
 from tests.town import place
 
@@ -116,8 +116,8 @@ def test_a_bad_request_is_an_error_that_the_vehicles_page_shows(bus, body, statu
 
 def test_a_flood_is_turned_away(agency, bus):
     secret = credentials.issue_vehicle("flooder", auto=True)
-    assert set(reasons(bus.post(OWN, [HERE] * 2 * flooding.BURST, secret)).values()) == {"too_frequent"}
-    assert inbox.length(bus.redis) == flooding.BURST + 1
+    assert set(reasons(bus.post(OWN, [HERE] * 2 * flood_guard.BURST, secret)).values()) == {"too_frequent"}
+    assert inbox.length(bus.redis) == flood_guard.BURST + 1
 
 
 def test_while_redis_is_down_the_sender_is_told_to_send_again(bus, redis_server):

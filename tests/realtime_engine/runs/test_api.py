@@ -5,9 +5,9 @@ import pytest
 from django.db import connection
 from rest_framework.test import APIClient
 
+from feed.permissions import Role
 from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.runs.models import Run
-from realtime_engine.staff.roles import Role
 
 
 def refusal(response):

@@ -2,7 +2,7 @@ import pytest
 from kombu import Queue
 
 from databus.celery import app
-from feed.queueing import BROKER_ERRORS
+from feed.task_queue import BROKER_ERRORS
 from realtime_engine import tasks
 from realtime_engine.runs.outbox import EXCHANGE
 

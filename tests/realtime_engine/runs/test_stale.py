@@ -4,7 +4,7 @@ from feed.schedule import active
 from realtime_engine import presence, tasks
 from realtime_engine.presence import Part
 from realtime_engine.runs.models import Run
-from realtime_engine.runs.stale import overdue_runs
+from realtime_engine.telemetry.stale_runs import overdue_runs
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event
 from realtime_engine.tracking.silence import EXPIRED_S, overdue

@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from feed.timetable.loading import load_timetable
+from feed.timetable.builder import load_timetable
+from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.sources.models import SOLE_DEVICE
-from realtime_engine.telemetry.outcomes import Outcome
-from schedule_engine.prediction.knowledge import Knowledge
+from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.playback import Playback
 from tests import rubbish
 from tests.town import at
@@ -139,7 +139,7 @@ def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, m
     body = (CAPTURES / "raba-vehicle-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
     monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
-    playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), Knowledge())
+    playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), TravelTimes())
     for device_id, heard in ask(vendor.source(body, kind="gtfs_realtime")).items():
         playback.take(replace(heard.readings[0], vehicle_id=device_id))
     updates = [each.trip_update for each in playback.snapshot(feed.header.timestamp).trip_updates.entity]

@@ -8,10 +8,11 @@ from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from databus.celery import app
 from realtime_engine import presence, tasks
+from realtime_engine.fleet import outcomes
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.sources import asking, devices, polling
 from realtime_engine.sources.models import Source
-from realtime_engine.telemetry import inbox, outcomes
+from realtime_engine.telemetry import inbox
 from realtime_engine.telemetry.consumer import Consumer
 from tests.harness import wait_until
 from tests.town import place

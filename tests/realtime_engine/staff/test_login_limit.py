@@ -5,10 +5,10 @@ from django.db import connections
 from django.db.models import F
 from django.test import Client
 
+from feed.permissions import Role
 from realtime_engine.staff.accounts import create_user
 from realtime_engine.staff.login_limit import FAILURE_COUNTS_FOR, FAILURES_PER_ADDRESS, FAILURES_PER_NAME
 from realtime_engine.staff.models import LoginAttempt
-from realtime_engine.staff.roles import Role
 
 DOORS = ["/admin/login/", "/login/", "/api/login/"]
 HERE, THERE = "192.0.2.1", "192.0.2.2"

@@ -9,9 +9,9 @@ from redis import RedisError
 
 from databus.celery import app
 from realtime_engine import presence
-from realtime_engine.fleet import credentials
+from realtime_engine.fleet import credentials, outcomes
 from realtime_engine.fleet.models import Vehicle
-from realtime_engine.telemetry import inbox, outcomes
+from realtime_engine.telemetry import inbox
 from realtime_engine.telemetry.consumer import Consumer
 from tests.town import place
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from realtime_engine.telemetry.flooding import BURST, FloodGuard
-from realtime_engine.telemetry.outcomes import BadMessageError, Outcome
-from realtime_engine.telemetry.parsing import MAX_AGE_S, MAX_AHEAD_S, parse_message
+from realtime_engine.fleet.outcomes import BadMessageError, Outcome
+from realtime_engine.telemetry.flood_guard import BURST, FloodGuard
+from realtime_engine.telemetry.parser import MAX_AGE_S, MAX_AHEAD_S, parse_message
 from realtime_engine.tracking.fix import Fix, Occupancy
 
 NOW = 1_800_000_000.0  # 2027-01-15T08:00:00Z

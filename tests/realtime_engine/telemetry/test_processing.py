@@ -3,11 +3,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from realtime_engine import keys, tasks
+from realtime_engine.fleet import outcomes, tracks
 from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.runs import history
 from realtime_engine.runs.models import Arrival, Position, Run
-from realtime_engine.telemetry import inbox, outcomes, processing, tracks
-from realtime_engine.telemetry.batch import Batch
+from realtime_engine.telemetry import batches, inbox
+from realtime_engine.telemetry.batches import Batch
 
 
 def offset_m(agency):
@@ -52,7 +53,7 @@ def test_a_batch_that_dies_after_its_sql_is_repeated_without_harm(agency, monkey
 
     run = agency.start_run()
     with monkeypatch.context() as patch:
-        patch.setattr(processing, "_finish", die)
+        patch.setattr(batches, "_finish", die)
         with pytest.raises(SystemExit):
             agency.drive()
     agency.process()
@@ -66,7 +67,7 @@ def test_a_batch_that_outlives_its_lease_trims_nothing(agency, monkeypatch):
     shard = inbox.shard_of("7")
     take = Batch.take
     monkeypatch.setattr(Batch, "take", lambda batch: (take(batch), agency.redis.delete(keys.inbox_lease(shard)))[0])
-    processing.drain(shard)
+    batches.drain(shard)
     assert inbox.length(agency.redis) == 1
 
 
@@ -82,7 +83,7 @@ def test_a_worker_that_wakes_after_losing_its_lease_erases_no_later_departure(ag
         return take(batch)
 
     monkeypatch.setattr(Batch, "take", freeze_while_another_takes_over)
-    processing.drain(shard)
+    batches.drain(shard)
     assert run.arrivals.get(stop_id="B").departed_at == pytest.approx(agency.started_at + 204, abs=3)
 
 
@@ -131,7 +132,7 @@ def test_a_run_never_ends_without_its_last_fixes(agency, monkeypatch):
     agency.drive(to_s=100)
     for step in range(1, 11):
         agency.send_fix(500 + 250 * step, 100 + 20 * step)
-    for module, name in (history, "record"), (processing, "_finish"):
+    for module, name in (history, "record"), (batches, "_finish"):
         with monkeypatch.context() as patch:
             patch.setattr(module, name, die)
             with pytest.raises(SystemExit):
@@ -151,7 +152,7 @@ def test_a_batch_that_is_repeated_gives_a_new_run_none_of_the_last_ones_fixes(ag
         agency.send_fix(300 * step, 20 * step, trip_id="out")
     agency.send_fix(3000, 240, trip_id="back")
     with monkeypatch.context() as patch:
-        patch.setattr(processing, "_finish", die)
+        patch.setattr(batches, "_finish", die)
         with pytest.raises(SystemExit):
             agency.process()
     agency.process()

@@ -36,7 +36,7 @@ def test_a_bus_waiting_at_the_start_of_a_loop_has_not_finished():
 def test_a_loop_completes_after_its_lap():
     drive = Drive(loop()).go(*along(SQUARE))
 
-    assert (drive.stops_reached, drive.ledger.events[Event.COMPLETED]) == ("BCA", 1)
+    assert (drive.stops_reached, drive.run_store.events[Event.COMPLETED]) == ("BCA", 1)
 
 
 def test_a_bus_coming_round_to_begin_a_loop_does_not_complete_it():
@@ -98,7 +98,7 @@ def test_a_bus_that_leaves_its_route_loses_its_predictions_and_then_its_run():
     assert len(drive.go(("08:05:10", 500, 2050), ("08:11", 500, 4000)).positions()) == 1
 
     drive.go(("08:11:10", 500, 4050), ("08:12", 500, 4400))
-    assert (drive.positions(), drive.ledger.events[Event.ABANDONED]) == ([], 1)
+    assert (drive.positions(), drive.run_store.events[Event.ABANDONED]) == ([], 1)
 
 
 def test_a_bus_driving_backwards_to_its_first_stop_has_not_started():
@@ -124,7 +124,7 @@ def test_a_run_completes_with_no_fix_at_its_last_stop(beyond):
 
     drive.report("08:06:30", *beyond)
 
-    assert (drive.stops_reached, drive.ledger.events[Event.COMPLETED]) == ("BCD", 1)
+    assert (drive.stops_reached, drive.run_store.events[Event.COMPLETED]) == ("BCD", 1)
 
 
 def test_a_bus_that_parks_in_another_bay_completes_but_one_at_a_red_light_does_not():
@@ -132,7 +132,7 @@ def test_a_bus_that_parks_in_another_bay_completes_but_one_at_a_red_light_does_n
     assert drive.state is State.IN_PROGRESS
 
     drive.go(("08:07:40", 2880), ("08:08:30", 2880))
-    assert drive.ledger.events[Event.COMPLETED] == 1
+    assert drive.run_store.events[Event.COMPLETED] == 1
 
 
 def test_with_no_shape_a_bus_is_tracked_from_stop_to_stop_and_blank_times_go_by_distance():
@@ -141,7 +141,7 @@ def test_with_no_shape_a_bus_is_tracked_from_stop_to_stop_and_blank_times_go_by_
     assert drive.stops()["B"].arrival.time == at("08:02")
 
     drive.go(("08:00", 0), ("08:01", 500, 300), ("08:02", 1000, 0), ("08:05", 2500, -600), ("08:08", 4000, 0))
-    assert (drive.stops_reached, drive.ledger.events[Event.COMPLETED]) == ("BC", 1)
+    assert (drive.stops_reached, drive.run_store.events[Event.COMPLETED]) == ("BC", 1)
 
 
 def test_a_bus_parked_beside_the_route_is_given_no_trip():
@@ -149,7 +149,7 @@ def test_a_bus_parked_beside_the_route_is_given_no_trip():
     for second in range(-600, 900, 10):
         drive.report(at("08:00") + second, 1400 + chance.gauss(0, 10), 30 + chance.gauss(0, 10), trip="")
 
-    assert drive.ledger.events[Event.CONFIRMED] == 0
+    assert drive.run_store.events[Event.CONFIRMED] == 0
 
 
 def test_noise_does_not_carry_a_standing_bus_to_the_next_stop():
@@ -172,5 +172,5 @@ def test_the_status_follows_the_bus_into_a_stop_and_out():
         ("B", 2, "STOPPED_AT"),
         ("C", 3, "IN_TRANSIT_TO"),
     ]
-    visit = drive.knowledge.visits[-1]
+    visit = drive.travel_times.visits[-1]
     assert (visit.arrived_at, visit.departed_at) == pytest.approx((at("08:02:05"), at("08:02:18")), abs=0.5)

@@ -75,7 +75,7 @@ def test_silence_expires_a_run_that_is_not_yet_due_only_after_its_departure():
     drive.feeds("08:09:30")
     assert drive.state is State.TRACKING
     drive.feeds("08:10")
-    assert drive.ledger.events[Event.TRACKING_EXPIRED] == 1
+    assert drive.run_store.events[Event.TRACKING_EXPIRED] == 1
 
 
 def test_start_time_is_the_first_arrival():

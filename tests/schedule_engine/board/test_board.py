@@ -4,11 +4,11 @@ from urllib.parse import urlencode
 import pytest
 from django.contrib.auth.models import User
 
+from feed.changes.models import Cancellation, ShortTurn, StopClosure
 from feed.schedule import active
 from feed.timetable.clock import DAY_S, parse_date
 from realtime_engine.runs.models import Run
 from schedule_engine.board import rows
-from schedule_engine.changes.models import Cancellation, ShortTurn, StopClosure
 from tests.dispatching import alerts, drop_stop, instance_of, key_of, updates
 
 

@@ -23,7 +23,7 @@ def under_way(town=None):
     drive = Drive(town or high_street(direction_id=0))
     drive.go(("08:00", 0), ("08:01", 500), bearing=90.5, speed_mps=8.3, odometer_m=120_400.25)
     (sighting,) = drive.sightings(NOW)
-    (prediction,) = predict([sighting], drive.timetable, drive.knowledge, NOW)
+    (prediction,) = predict([sighting], drive.timetable, drive.travel_times, NOW)
     return sighting, prediction
 
 

@@ -6,11 +6,11 @@ from django.db import OperationalError
 
 from feed.schedule import active
 from realtime_engine.runs.models import Arrival
-from schedule_engine import live
+from schedule_engine.builds import live_fleet
 from schedule_engine.learning import arrivals, checkpoints, store, tasks
 from schedule_engine.learning.follower import Follower
 from schedule_engine.learning.models import Checkpoint, LearntStretch
-from schedule_engine.prediction.knowledge import Knowledge
+from schedule_engine.prediction.travel_times import TravelTimes
 from tests.arrivals import EIGHT, arrive, stored_run
 from tests.town import ZONE as ZONE_NAME
 
@@ -19,7 +19,7 @@ ZONE = ZoneInfo(ZONE_NAME)
 
 
 def taught(visits):
-    knowledge = Knowledge()
+    knowledge = TravelTimes()
     for visit in visits:
         knowledge.learn(visit, ZONE)
     return knowledge.dump()
@@ -70,7 +70,7 @@ def test_learning_goes_on_when_the_clock_is_set_back():
 
 def test_of_two_overlapping_checkpoints_only_the_first_is_stored():
     visit = arrive(stored_run(), "AB", EIGHT)
-    head, overtaken = store.checkpoint(), Knowledge()
+    head, overtaken = store.checkpoint(), TravelTimes()
     overtaken.learn(visit, ZONE)
     later = arrive(stored_run(), "AB", EIGHT + 100)
     store_all(EIGHT + 500)
@@ -127,7 +127,7 @@ def test_the_nightly_task_writes_only_stretches_with_new_arrivals_and_forgets_di
 
 def test_predictions_lean_on_buses_that_have_just_passed_through_a_restart_and_a_new_schedule(agency, monkeypatch):
     def due_at_d():
-        (out,) = (each for each in live.predictions(active.timetable(), now) if each.instance.trip.id == "out")
+        (out,) = (each for each in live_fleet.predictions(active.timetable(), now) if each.instance.trip.id == "out")
         return out.times[-1, 1]
 
     agency.start_run()
@@ -143,7 +143,7 @@ def test_predictions_lean_on_buses_that_have_just_passed_through_a_restart_and_a
     Arrival.objects.all().delete()
     agency.add_trip("extra", "AB", 0)
     agency.import_schedule()
-    monkeypatch.setattr(live, "_follower", Follower())
+    monkeypatch.setattr(live_fleet, "_follower", Follower())
     assert due_at_d() == pytest.approx(aware, abs=2)
     agency.redis.flushall()
     assert ("C", "D") in known(now)

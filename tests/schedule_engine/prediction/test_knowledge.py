@@ -4,8 +4,8 @@ import random
 import pytest
 
 from feed.timetable.clock import DAY_S, format_time
-from schedule_engine.prediction.knowledge import Knowledge
-from schedule_engine.prediction.walking import MOST_LEAN_S
+from schedule_engine.prediction.propagation import MOST_LEAN_S
+from schedule_engine.prediction.travel_times import TravelTimes
 from tests.drive import Drive, high_street
 from tests.town import at
 
@@ -128,7 +128,7 @@ def test_where_drivers_keep_their_own_pace_a_slow_start_foretells_a_slow_finish(
         serve(drive, start_s, 200 + 50 * (-1) ** number)
     slow, quick = 29, 30
 
-    assert drive.knowledge.pace(slow, drive.now) > 1.02 > 0.98 > drive.knowledge.pace(quick, drive.now)
+    assert drive.travel_times.pace(slow, drive.now) > 1.02 > 0.98 > drive.travel_times.pace(quick, drive.now)
 
 
 def test_what_was_learnt_survives_being_stored_as_json():
@@ -136,16 +136,18 @@ def test_what_was_learnt_survives_being_stored_as_json():
     for start_s in STARTS_S[:6]:
         serve(drive, start_s, 180, late_s=40)
 
-    restarted.knowledge.load({key: json.loads(json.dumps(values)) for key, values in drive.knowledge.dump().items()})
+    restarted.travel_times.load(
+        {key: json.loads(json.dumps(values)) for key, values in drive.travel_times.dump().items()}
+    )
 
     assert foreseen(restarted, STARTS_S[6]) == foreseen(drive, STARTS_S[6])
 
 
 def test_a_visit_that_is_given_again_counts_once():
-    drive, twice = every_20_minutes(), Knowledge()
+    drive, twice = every_20_minutes(), TravelTimes()
     serve(drive, STARTS_S[0], 180)
 
-    for visit in drive.knowledge.visits * 2:
+    for visit in drive.travel_times.visits * 2:
         twice.learn(visit, drive.timetable.zone)
 
-    assert twice.dump() == drive.knowledge.dump()
+    assert twice.dump() == drive.travel_times.dump()

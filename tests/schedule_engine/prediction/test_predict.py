@@ -107,7 +107,7 @@ def test_a_block_is_predicted_an_hour_ahead():
 
 def test_the_next_trip_is_predicted_through_a_silent_layover_until_it_is_overdue():
     drive = Drive(block(("08:20", "08:26"))).go(("08:00", 0), ("08:06", 3000))
-    assert drive.ledger.events[Event.COMPLETED] == 1
+    assert drive.run_store.events[Event.COMPLETED] == 1
 
     assert drive.stops("08:15", trip="T2")["D"].departure.time == at("08:20")
     assert drive.updates("08:25") == []

@@ -4,8 +4,8 @@ import pytest
 
 from feed.gtfs.errors import GtfsError
 from realtime_engine.tracking.fix import Fix
-from schedule_engine.replay import recording
-from schedule_engine.replay.recording import read_recording
+from schedule_engine.replay import position_log
+from schedule_engine.replay.position_log import read_recording
 from tests.drive import high_street
 from tests.town import Town, at
 
@@ -99,7 +99,7 @@ def test_a_file_that_cannot_be_used_is_refused_with_the_cause(read, content, mes
 
 
 def test_a_log_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(recording, "MOST_ROWS", 1)
+    monkeypatch.setattr(position_log, "MOST_ROWS", 1)
 
     with pytest.raises(GtfsError, match="Replay fewer days"):
         read(CLEAN)

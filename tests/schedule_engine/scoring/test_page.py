@@ -6,9 +6,9 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.contrib.auth.models import User
 
+from feed.permissions import Role
 from feed.schedule.importer import import_gtfs
 from realtime_engine.staff.accounts import create_user
-from realtime_engine.staff.roles import Role
 from schedule_engine.scoring import export
 from schedule_engine.scoring.models import Punctuality, Score
 from tests.arrivals import EIGHT, arrive, stored_run

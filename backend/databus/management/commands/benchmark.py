@@ -11,7 +11,7 @@ from databus.benchmark.run import Plan, run
 from databus.stack import local, packages
 from databus.stack.servers import postgresql
 from databus.stack.service import StackError
-from realtime_engine.telemetry.flooding import MIN_SPACING_S
+from realtime_engine.telemetry.flood_guard import MIN_SPACING_S
 
 MOST_VEHICLES = 100_000
 LONGEST_INTERVAL_S = 120

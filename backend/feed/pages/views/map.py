@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from feed.pages import alerts, drawing, published
+from feed.pages import alerts, map_data, published
 from feed.pages.stops import directory_of
 from feed.publishing import files
 from feed.publishing.views import accepts_gzip
@@ -35,7 +35,7 @@ def show_map(request: HttpRequest) -> HttpResponse:
         "notices": alerts.notices(alerts.all_alerts(), timetable, now),
         "feeds": [_feed(request, name, now) for name in files.REALTIME_FEEDS],
         "schedule_url": request.build_absolute_uri(reverse(files.SCHEDULE_ZIP)),
-        "is_live": published.issue_of("vehicle_positions").is_fresh(now),
+        "is_live": published.latest_build("vehicle_positions").is_fresh(now),
         "tile_url": settings.MAP_TILE_URL,
         "tile_attribution": settings.MAP_TILE_ATTRIBUTION,
     }
@@ -44,14 +44,14 @@ def show_map(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def network(request: HttpRequest) -> HttpResponse:
-    return _respond(request, drawing.network(_timetable()))
+    return _respond(request, map_data.network(_timetable()))
 
 
 @require_safe
 def buses(request: HttpRequest) -> HttpResponse:
-    now, issues = time.time(), map(published.issue_of, ("vehicle_positions", "trip_updates"))
-    positions, updates = (issue if issue.is_fresh(now) else None for issue in issues)
-    return _respond(request, drawing.buses(_timetable(), positions, updates))
+    now, builds = time.time(), map(published.latest_build, ("vehicle_positions", "trip_updates"))
+    positions, updates = (build if build.is_fresh(now) else None for build in builds)
+    return _respond(request, map_data.buses(_timetable(), positions, updates))
 
 
 def _timetable() -> Timetable:
@@ -61,18 +61,18 @@ def _timetable() -> Timetable:
 
 
 def _feed(request: HttpRequest, name: str, now: float) -> dict[str, object]:
-    issue = published.issue_of(name)
+    build = published.latest_build(name)
     return {
         "name": name,
         "title": FEED_TITLES[name],
         "url": request.build_absolute_uri(reverse(files.realtime(name))),
         "json_url": reverse(files.realtime(name, "json")),
-        "age_s": max(round(now - issue.built_at), 0) if issue.built_at else None,
-        "is_fresh": issue.is_fresh(now),
+        "age_s": max(round(now - build.built_at), 0) if build.built_at else None,
+        "is_fresh": build.is_fresh(now),
     }
 
 
-def _respond(request: HttpRequest, body: drawing.Body) -> HttpResponse:
+def _respond(request: HttpRequest, body: map_data.Body) -> HttpResponse:
     headers = {"ETag": f'W/"{body.digest}"', "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
     if unchanged := get_conditional_response(request, headers["ETag"]):
         return HttpResponse(status=unchanged.status_code, headers=headers)

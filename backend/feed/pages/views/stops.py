@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from feed.pages import alerts
 from feed.pages.colors import colors_of
-from feed.pages.departures import Board, Row
+from feed.pages.departures import Board, DepartureRow
 from feed.pages.stops import directory_of
 from feed.schedule import active
 from feed.timetable.network import Stop
@@ -26,11 +26,11 @@ MAX_QUERY_LENGTH = 100
 OPEN_TO_ALL = {"Access-Control-Allow-Origin": "*"}
 
 
-class Outlook(NamedTuple):
+class StopPage(NamedTuple):
     stop: Stop
     now: datetime
     is_live: bool
-    departures: list[Row]
+    departures: list[DepartureRow]
     notices: list[alerts.Notice]
 
 
@@ -50,11 +50,11 @@ def show_stop(request: HttpRequest, stop_id: str) -> HttpResponse:
     """With `?screen`, for a wall. With `?live`, only the parts that change."""
     if (timetable := active.timetable()) is None or stop_id not in timetable.stops:
         return render(request, "pages/no_stop.html", status=404)
-    outlook = _outlook(timetable.stops[stop_id], timetable)
+    page = _page(timetable.stops[stop_id], timetable)
     if "live" in request.GET:
-        return render(request, "pages/stop_live.html", outlook._asdict())
-    more = {"routes": directory_of(timetable).routes_at(outlook.stop), "is_screen": "screen" in request.GET}
-    return render(request, "pages/stop.html", outlook._asdict() | more)
+        return render(request, "pages/stop_live.html", page._asdict())
+    more = {"routes": directory_of(timetable).routes_at(page.stop), "is_screen": "screen" in request.GET}
+    return render(request, "pages/stop.html", page._asdict() | more)
 
 
 @require_safe
@@ -63,7 +63,7 @@ def stop_json(request: HttpRequest, stop_id: str) -> HttpResponse:
     if (timetable := active.timetable()) is None or stop_id not in timetable.stops:
         errors = {"stop_id": f"The active schedule has no stop {stop_id}."}
         return JsonResponse({"status": "error", "errors": errors}, status=404, headers=OPEN_TO_ALL)
-    stop, now, is_live, departures, notices = _outlook(timetable.stops[stop_id], timetable)
+    stop, now, is_live, departures, notices = _page(timetable.stops[stop_id], timetable)
     content = {
         "stop": {"stop_id": stop.id, "name": stop.name, "code": stop.code, **stop.place._asdict()},
         "now": now,
@@ -84,14 +84,14 @@ def stop_qr(request: HttpRequest, stop_id: str) -> HttpResponse:
     return HttpResponse(image.getvalue(), "image/svg+xml")
 
 
-def _outlook(stop: Stop, timetable: Timetable) -> Outlook:
+def _page(stop: Stop, timetable: Timetable) -> StopPage:
     now, calls = time.time(), list(directory_of(timetable).calls_at(stop))
     board, its_alerts = Board(timetable, now), alerts.alerts_at(stop, calls, timetable)
     departures, notices = board.next_from(calls, its_alerts.values()), alerts.notices(its_alerts, timetable, now)
-    return Outlook(stop, datetime.fromtimestamp(round(now), timetable.zone), board.is_live, departures, notices)
+    return StopPage(stop, datetime.fromtimestamp(round(now), timetable.zone), board.is_live, departures, notices)
 
 
-def _departure(row: Row) -> dict[str, object]:
+def _departure(row: DepartureRow) -> dict[str, object]:
     fill, text = colors_of(row.route)
     route = {"route_id": row.route.id, "route_name": row.route.name, "route_color": fill, "route_text_color": text}
     names = "status", "time", "scheduled_time", "delay_s", "every_s", "headsign", "stop_id"

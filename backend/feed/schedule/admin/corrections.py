@@ -13,8 +13,8 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
+from feed.admin_mixins import ReadOnlyAdmin
 from feed.schedule import corrections, exporter
-from feed.schedule.admin.read_only import ReadOnlyAdmin
 from feed.schedule.admin.rows import RowAdmin, link_to
 from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop, StopTime, Trip
 

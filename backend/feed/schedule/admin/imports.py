@@ -11,13 +11,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from feed.admin_filters import ListedFiltersAdmin
+from feed.admin_mixins import ListedFiltersAdmin, ReadOnlyAdmin
 from feed.gtfs import archive
-from feed.queueing import enqueue
 from feed.schedule import active, tasks
-from feed.schedule.admin.read_only import ReadOnlyAdmin
 from feed.schedule.download import without_secrets
 from feed.schedule.models import Import, Source
+from feed.task_queue import enqueue
 
 
 class _UnrepeatedInput(forms.PasswordInput):
@@ -68,7 +67,7 @@ class ImportAdmin(ListedFiltersAdmin[Import], ReadOnlyAdmin):
     list_filter = ("status",)
     fields = ("source",)
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("schedule.add_import")
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from feed.schedule.admin.read_only import ReadOnlyAdmin
+from feed.admin_mixins import ReadOnlyAdmin
 from feed.schedule.models import ReportLine, Row, Shape, StopTime, Trip, Version
 
 

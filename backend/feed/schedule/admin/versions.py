@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
+from feed.admin_mixins import ReadOnlyAdmin
 from feed.schedule import activation, active, changes
-from feed.schedule.admin.read_only import ReadOnlyAdmin
 from feed.schedule.models import ReportLine, Version
 from feed.timetable.clock import parse_date
 

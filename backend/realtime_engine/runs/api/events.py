@@ -12,12 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from feed.api_errors import Unprocessable
+from feed.permissions import is_dispatcher
 from feed.schedule import active
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance
 from realtime_engine.runs import transitions
 from realtime_engine.runs.models import Run, Transition
-from realtime_engine.staff.roles import is_dispatcher
 from realtime_engine.tracking.lifecycle import Event
 
 MAX_DETAILS_LENGTH = 4096

@@ -5,14 +5,14 @@ from datetime import datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.sources import paths
 from realtime_engine.sources.errors import SourceError
 from realtime_engine.sources.fetching import Fetcher, check_count
 from realtime_engine.sources.models import SOLE_DEVICE, Source
 from realtime_engine.sources.reports import NO_TIME, Report, identifier, plain
 from realtime_engine.sources.units import METRES_IN, MPS_IN, scaled
-from realtime_engine.telemetry.outcomes import Outcome
-from realtime_engine.telemetry.parsing import number
+from realtime_engine.telemetry.parser import number
 
 PATHS_SUGGESTED = 30
 

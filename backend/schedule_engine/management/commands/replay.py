@@ -7,13 +7,13 @@ from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from feed.gtfs.errors import GtfsError
-from feed.timetable.loading import load_timetable
+from feed.timetable.builder import load_timetable
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event
-from schedule_engine.prediction.knowledge import Knowledge
+from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.output import write_snapshots
 from schedule_engine.replay.playback import Playback
-from schedule_engine.replay.recording import Recording, read_recording
+from schedule_engine.replay.position_log import Recording, read_recording
 
 ENDINGS = {
     Event.COMPLETED: "completed",
@@ -46,13 +46,13 @@ class Command(BaseCommand):
             earlier = read_recording(history, timetable, with_trips=not auto) if history else None
         except GtfsError as error:
             raise CommandError(error) from error
-        knowledge = Knowledge()
+        travel_times = TravelTimes()
         if history and earlier:
-            learning = Playback(timetable, knowledge, auto=auto)
+            learning = Playback(timetable, travel_times, auto=auto)
             for fix in _with_bar(earlier, "Learning"):
                 learning.take(fix)
             self._summarise(history, earlier, learning)
-        playback = Playback(timetable, knowledge, auto=auto)
+        playback = Playback(timetable, travel_times, auto=auto)
         try:
             count = write_snapshots(playback.play(_with_bar(recording, "Replaying"), every), out)
         except OSError as error:
@@ -63,7 +63,7 @@ class Command(BaseCommand):
         self.stdout.write(f"Wrote {_count(count, 'snapshot')} of each feed to {out}")
 
     def _summarise(self, path: Path, recording: Recording, playback: Playback) -> None:
-        events, rows = playback.ledger.events, len(recording.fixes) + recording.unusable.total()
+        events, rows = playback.run_store.events, len(recording.fixes) + recording.unusable.total()
         endings = "".join(f", {events[event]:,} {word}" for event, word in ENDINGS.items() if events[event])
         self.stdout.write(f"{path.name}: {_count(rows, 'row')}, {_count(len(playback.tracks), 'vehicle')}")
         self.stdout.write(f"  {_count(events[Event.CONFIRMED], 'run')}{endings}")

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 
+from feed.permissions import Role
 from realtime_engine.staff.accounts import create_user
-from realtime_engine.staff.roles import Role
 
 
 class Command(BaseCommand):

@@ -1,0 +1,3 @@
+from feed.alerts.admin import alerts
+
+__all__ = ["alerts"]

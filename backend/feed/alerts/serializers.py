@@ -1,0 +1,122 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from feed.agency_time import MOMENT_HELP, MomentField, validate_order
+from feed.alerts import checks, writing
+from feed.alerts.models import (
+    MOST_ENTITIES,
+    MOST_PERIODS,
+    MOST_TRANSLATIONS,
+    Alert,
+    Entity,
+    Period,
+    Translation,
+)
+from feed.api_errors import Unprocessable
+from feed.api_fields import ServiceDateField, ServiceTimeField, required_timetable
+from feed.timetable.clock import format_date, format_time
+
+Values = dict[str, Any]
+
+
+class StartDateField(ServiceDateField):
+    def to_representation(self, value: Any) -> str:
+        return format_date(value)
+
+
+class StartTimeField(ServiceTimeField):
+    """Kept as text."""
+
+    def to_internal_value(self, data: Any) -> str:
+        return format_time(super().to_internal_value(data))
+
+
+class BlankIsAbsent:
+    """Apps send what they do not know as null or blank."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value not in (None, "")}
+        return super().to_internal_value(data)  # type: ignore[misc]
+
+
+class TranslationSerializer(BlankIsAbsent, serializers.ModelSerializer[Translation]):
+    class Meta:
+        model = Translation
+        fields = ("language", "header", "description", "url")
+
+
+class PeriodSerializer(BlankIsAbsent, serializers.Serializer[Period]):
+    start = MomentField(help_text=MOMENT_HELP)
+    end = MomentField(help_text=MOMENT_HELP)
+
+    def validate(self, attrs: Values) -> Values:
+        if not attrs:
+            raise serializers.ValidationError("A period needs a start or an end.")
+        validate_order(attrs.get("start"), attrs.get("end"))
+        return attrs
+
+
+class EntitySerializer(BlankIsAbsent, serializers.ModelSerializer[Entity]):
+    """Means what matches all of its fields: a route and a stop together are that route at that stop."""
+
+    route_type = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=9999)
+    direction_id = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=1)
+    start_date = StartDateField(required=False, allow_null=True, help_text="YYYYMMDD. One service day of the trip.")
+    start_time = StartTimeField(required=False, allow_blank=True, help_text="HH:MM:SS. One start of a headway.")
+
+    class Meta:
+        model = Entity
+        exclude = ("id", "alert")
+
+    def validate(self, attrs: Values) -> Values:
+        if faults := checks.incomplete(Entity(**attrs)):
+            raise serializers.ValidationError(faults)
+        return attrs
+
+
+def _list_of(child: type[serializers.Serializer[Any]], most: int, **options: Any) -> serializers.ListSerializer[Any]:
+    return serializers.ListSerializer(child=child(), max_length=most, **options)
+
+
+class AlertSerializer(BlankIsAbsent, serializers.ModelSerializer[Alert]):
+    translations = _list_of(TranslationSerializer, MOST_TRANSLATIONS, required=False)
+    periods = _list_of(PeriodSerializer, MOST_PERIODS, required=False, help_text="With none, it is always in force.")
+    entities = _list_of(EntitySerializer, MOST_ENTITIES, allow_empty=False, help_text="What it is about.")
+    problems = serializers.SerializerMethodField(help_text="Why entities are left out of the feed, if any are.")
+
+    class Meta:
+        model = Alert
+        fields = (
+            *("id", "state", "header", "description", "url", "language", "translations"),
+            *("cause", "effect", "severity", "periods", "entities", "problems"),
+            *("made_by", "made_at", "edited_by", "edited_at"),
+        )
+
+    def get_problems(self, alert: Alert) -> list[str]:
+        timetable = self.context["timetable"]
+        return checks.problems(alert, timetable) if timetable else []
+
+    def validate(self, attrs: Values) -> Values:
+        languages = [each["language"] for each in attrs.get("translations", [])]
+        if fault := checks.language_fault(attrs.get("language", ""), languages):
+            raise serializers.ValidationError({"language": fault})
+        if "entities" in self.context["request"].data:  # stored ones that a new schedule lacks must not block a PATCH
+            timetable = required_timetable()
+            for entity in attrs["entities"]:
+                if faults := checks.against_schedule(Entity(**entity), timetable):
+                    raise Unprocessable({"entities": faults})
+        return attrs
+
+    def create(self, validated_data: Values) -> Alert:
+        return self.update(Alert(), validated_data)
+
+    def update(self, instance: Alert, validated_data: Values) -> Alert:
+        """What is not given returns to its default, apart from the state: a draft stays one."""
+        translations = [Translation(**each) for each in validated_data.pop("translations", [])]
+        periods = [Period(**each) for each in validated_data.pop("periods", [])]
+        entities = [Entity(**each) for each in validated_data.pop("entities")]
+        kept = {name: getattr(instance, name) for name in ("id", "state", "made_by", "made_at")}
+        alert, by = Alert(**kept | validated_data), self.context["request"].user.get_username()
+        return writing.store(alert, translations, periods, entities, by=by)

@@ -1,0 +1,1 @@
+"""Takes each fix through tracking and assignment. Plain Python."""

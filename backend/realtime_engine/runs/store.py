@@ -1,0 +1,103 @@
+"""The core's view of the stored runs, for the length of one batch."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from feed.timetable.trips import TripInstance, TripKey
+from realtime_engine import redis_client
+from realtime_engine.fleet import tracks
+from realtime_engine.runs import transitions
+from realtime_engine.runs.models import Run, RunQuerySet
+from realtime_engine.runs.signals import cancellations_wanted
+from realtime_engine.runs.transitions import CONFIRM
+from realtime_engine.tracking.lifecycle import OPEN, Event, OpenRun, Origin, State, next_state
+from realtime_engine.tracking.track import Track
+
+IS_OVER = Q(state__in=[State.COMPLETED, State.INTERRUPTED, State.SHORT_TURNED]) | Q(transitions__event=Event.CANCEL)
+
+
+class SqlRunStore:
+    """The batch's own runs are read once. The core asks about others only when it is about to open or end a run."""
+
+    def __init__(self, vehicle_ids: Collection[str]) -> None:
+        self.has_ended_a_run = False
+        self._ending = ExitStack()
+        self._by_vehicle = {
+            run.vehicle_id: run for run in Run.objects.open().filter(vehicle__in=vehicle_ids).for_core()
+        }
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """If a run ends in this block, that and the rest of the block are one transaction.
+
+        A run's last fixes must be stored with its end, since a batch that is done again no longer finds it open.
+        """
+        self.has_ended_a_run = False
+        with self._ending:
+            yield
+
+    def run_of(self, vehicle_id: str) -> OpenRun | None:
+        return self._by_vehicle.get(vehicle_id)
+
+    def is_over(self, key: TripKey) -> bool:
+        return Run.objects.on(key).filter(IS_OVER).exists()
+
+    def holders_of(self, keys: Collection[TripKey]) -> Mapping[TripKey, OpenRun]:
+        return {run.key: run for run in _runs_like(keys).open().for_core() if run.key in keys}
+
+    def over_among(self, keys: Collection[TripKey]) -> set[TripKey]:
+        rows = _runs_like(keys).filter(IS_OVER).order_by().values_list(*TripKey._fields)
+        cancelled = {key for is_cancelled in self._cancellations for key in keys if is_cancelled(key)}
+        return {TripKey(*row) for row in rows}.intersection(keys) | cancelled
+
+    def tracks_of(self, vehicle_ids: Collection[str]) -> Mapping[str, Track]:
+        return tracks.load(redis_client.shared(), vehicle_ids)
+
+    def open(
+        self,
+        vehicle_id: str,
+        instance: TripInstance,
+        origin: Origin,
+        reason: str,
+        now: float,
+        *,
+        whole_block: bool = False,
+    ) -> OpenRun | None:
+        last = Run.objects.filter(vehicle=vehicle_id, whole_block=True).first() if whole_block else None
+        operator = last.operator if last else None
+        run = transitions.create(
+            vehicle_id, instance, origin, CONFIRM, now, reason=reason, operator=operator, whole_block=whole_block
+        )
+        return self._note(run)
+
+    def move(self, run: OpenRun, event: Event, now: float) -> OpenRun | None:
+        if next_state(run.state, event) not in OPEN and not self.has_ended_a_run:
+            self._ending.enter_context(transaction.atomic())
+            self.has_ended_a_run = True
+        if moved := self._note(transitions.move(run, event, now)):
+            return moved
+        self._note(Run.objects.get(id=run.id).for_core())
+        return None
+
+    @cached_property
+    def _cancellations(self) -> list[Callable[[TripKey], bool]]:
+        answers: list[tuple[Any, Any]] = cancellations_wanted.send(SqlRunStore)
+        return [test for _, test in answers]
+
+    def _note(self, run: OpenRun | None) -> OpenRun | None:
+        if run and run.state in OPEN:
+            self._by_vehicle[run.vehicle_id] = run
+        elif run and (known := self._by_vehicle.get(run.vehicle_id)) and known.id == run.id:
+            del self._by_vehicle[run.vehicle_id]
+        return run
+
+
+def _runs_like(keys: Collection[TripKey]) -> RunQuerySet:
+    """The runs on these instances, and on any other that only mixes their parts."""
+    parts = {f"{name}__in": {getattr(key, name) for key in keys} for name in TripKey._fields}
+    return Run.objects.filter(**parts)

@@ -1,3 +1,0 @@
-from schedule_engine.alerts.admin import alerts
-
-__all__ = ["alerts"]

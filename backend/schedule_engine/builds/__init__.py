@@ -1,0 +1,1 @@
+"""Builds the live feeds from what SQL and Redis hold, and publishes them."""
