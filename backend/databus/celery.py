@@ -15,7 +15,9 @@ from django.conf import settings
 from django.db import connection
 
 from databus import queues
+from feed.timetable.clock import DAY_S
 from realtime_engine.mqtt import MQTTConsumerStep
+from realtime_engine.tracking.silence import SCAN_EVERY_S
 
 TASKS_PER_CONNECTION = 200  # to the database
 
@@ -74,21 +76,21 @@ def every(seconds: int, task: str) -> dict[str, Any]:
 
 def nightly(hour: int, minute: int, task: str) -> dict[str, Any]:
     """The time of day is in CELERY_TIMEZONE."""
-    return every(86_400, task) | {"schedule": crontab(minute, hour, app=app)}
+    return every(DAY_S, task) | {"schedule": crontab(minute, hour, app=app)}
 
 
 app.conf.beat_schedule = {
     "fetch-positions": every(10, "realtime_engine.tasks.fetch_positions"),
-    "scan-stale-runs-every-30s": every(30, "realtime_engine.tasks.scan_stale_runs"),
+    "scan-stale-runs-every-30s": every(SCAN_EVERY_S, "realtime_engine.tasks.scan_stale_runs"),
     "build-vehicle-positions-every-15s": every(15, "schedule_engine.tasks.build_vehicle_positions"),
     "build-trip-updates-every-15s": every(15, "schedule_engine.tasks.build_trip_updates"),
-    "build-schedule-daily": every(86_400, "schedule_engine.tasks.build_schedule"),
+    "build-schedule-daily": every(DAY_S, "schedule_engine.tasks.build_schedule"),
     # Housekeeping
     "catch-up-every-30s": every(30, "realtime_engine.tasks.catch_up"),
     "refresh-alerts-every-30s": every(30, "schedule_engine.tasks.refresh_alerts"),
     "activate-staged-schedule-every-60s": every(60, "feed.schedule.tasks.activate_staged_schedule"),
     "run-imports-every-60s": every(60, "feed.schedule.tasks.run_imports"),
-    "check-schedule-source-daily": every(86_400, "feed.schedule.tasks.check_schedule_source"),
+    "check-schedule-source-daily": every(DAY_S, "feed.schedule.tasks.check_schedule_source"),
     "report-status-every-30s": every(30, "databus.operations.tasks.report_status"),
     "score-predictions-every-60s": every(60, "schedule_engine.scoring.tasks.score_predictions"),
     "store-knowledge-every-300s": every(300, "schedule_engine.learning.tasks.store_knowledge"),

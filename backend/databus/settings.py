@@ -136,9 +136,7 @@ MAP_TILE_ATTRIBUTION = env.text("MAP_TILE_ATTRIBUTION")
 INSTALLED_APPS = [
     "databus.operations",
     "databus",
-    "feed.alerts",
     "schedule_engine.board",
-    "feed.changes",
     "schedule_engine.learning",
     "schedule_engine.scoring",
     "schedule_engine",
@@ -148,6 +146,8 @@ INSTALLED_APPS = [
     "realtime_engine.sources",
     "realtime_engine.staff",
     "realtime_engine",
+    "feed.alerts",
+    "feed.changes",
     "feed.pages",
     "feed.schedule",
     "feed",

@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from feed.api_fields import YEARS
 from feed.schedule import active
+from feed.timetable.clock import YEARS
 
 MOMENT_HELP = "ISO 8601. With no offset, it is in the agency's time zone."
 
@@ -28,7 +28,7 @@ def validate_year(moment: date) -> None:
 
 
 def validate_order(start: datetime | None, end: datetime | None) -> None:
-    """The feeds count whole seconds."""
+    """Refuse a period that is empty in whole seconds, which are all that the feeds carry."""
     if start and end and int(end.timestamp()) <= int(start.timestamp()):
         raise ValidationError({"end": _("The end must come after the start.")})
 
@@ -41,7 +41,7 @@ class MomentInput(forms.DateTimeInput):
 
 
 class MomentField(serializers.DateTimeField):
-    """Optional, and read and written in the zone that `AgencyTimeMixin` sets."""
+    """An optional moment, read and written in the zone that `AgencyTimeMixin` sets."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, allow_null=True, **options)
@@ -51,12 +51,12 @@ class MomentField(serializers.DateTimeField):
         return super().enforce_timezone(value)
 
     def to_representation(self, value: datetime) -> str:
-        """Whatever its year, which may be another in this zone than it was when checked."""
+        """Write it with no check of the year, which may be another in this zone than it was when checked."""
         return serializers.DateTimeField().to_representation(value)
 
 
 class AgencyTimeMixin:
-    """For a class-based view that serializes its answer before it returns."""
+    """Runs an API view in the agency's time zone."""
 
     def dispatch(self, *args: Any, **kwargs: Any) -> Any:
         with timezone.override(agency_zone()):

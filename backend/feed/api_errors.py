@@ -1,20 +1,25 @@
-"""The one shape that every API error takes."""
+"""Puts a refusal into words, and gives every API error one shape."""
 
 from typing import Any
 
-from rest_framework.exceptions import APIException
+from django.utils.translation import gettext
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from feed.plan.errors import RefusedError
 
-class Unprocessable(APIException):
-    """A well-formed request that the schedule or a run's state forbids. Takes `{field: message}`."""
 
-    status_code = 422
+def in_words(refusal: RefusedError) -> dict[str, str]:
+    """The message for each field at fault, in the active language."""
+    return {field: gettext(message) % refusal.facts for field, message in refusal.messages.items()}
+
+
+def in_a_sentence(refusal: RefusedError) -> str:
+    return " ".join(in_words(refusal).values())
 
 
 def respond(error: Exception, context: dict[str, Any]) -> Response | None:
-    response = exception_handler(error, context)
+    response = Response(in_words(error), 422) if isinstance(error, RefusedError) else exception_handler(error, context)
     if response is not None:
         fields = response.data if isinstance(response.data, dict) else {"detail": response.data}
         response.data = {"status": "error", "errors": {str(name): _sentence(text) for name, text in fields.items()}}

@@ -1,46 +1,42 @@
 """GTFS dates and times in API requests."""
 
-from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 from rest_framework import serializers
 
-from feed.api_errors import Unprocessable
-from feed.schedule import active
-from feed.timetable.clock import parse_date, parse_time
-from feed.timetable.timetable import Timetable
-
-YEARS = range(2000, 2200)
+from feed.agency_time import validate_year
+from feed.timetable.clock import format_date, format_time, parse_date, parse_time
 
 
-class _ParsedField(serializers.CharField):
-    parse: Callable[[str], Any]
+class ServiceDateField(serializers.CharField):
+    """YYYYMMDD, as a date."""
 
     def to_internal_value(self, data: Any) -> Any:
         try:
-            return self.parse(super().to_internal_value(data))
+            validate_year(day := parse_date(super().to_internal_value(data)))
+        except ValueError as error:
+            raise serializers.ValidationError(f"{error}.") from None
+        return day
+
+    def to_representation(self, value: date) -> str:  # type: ignore[override]
+        return format_date(value)
+
+
+class ServiceTimeField(serializers.CharField):
+    """HH:MM:SS, which may pass 24:00:00."""
+
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return format_time(parse_time(super().to_internal_value(data)))
         except ValueError as error:
             raise serializers.ValidationError(f"{error}.") from None
 
 
-class ServiceDateField(_ParsedField):
-    """YYYYMMDD, as a date."""
-
-    parse = staticmethod(parse_date)
+class BlankIsAbsent:
+    """Ignores a field that is null or blank, which is how apps send what they do not know."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if (day := super().to_internal_value(data)).year not in YEARS:
-            raise serializers.ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
-        return day
-
-
-class ServiceTimeField(_ParsedField):
-    """HH:MM:SS, as seconds into the service day."""
-
-    parse = staticmethod(parse_time)
-
-
-def required_timetable() -> Timetable:
-    if (timetable := active.timetable()) is None:
-        raise Unprocessable({"detail": "No schedule is active. Import one first."})
-    return timetable
+        if isinstance(data, dict):
+            data = {name: value for name, value in data.items() if value not in (None, "")}
+        return super().to_internal_value(data)  # type: ignore[misc]

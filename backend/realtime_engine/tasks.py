@@ -2,15 +2,16 @@ import time
 
 from celery import shared_task
 
-from feed.schedule import active
+from feed.changes.alert_text import Author
+from feed.changes.in_force import current_plan
 from realtime_engine import redis_client
-from realtime_engine.runs import mirror, outbox, transitions
+from realtime_engine.runs import commands, mirror, outbox
 from realtime_engine.sources import polling
 from realtime_engine.telemetry import batches, inbox, stale_runs
 from realtime_engine.tracking.lifecycle import Event
+from realtime_engine.tracking.silence import SCAN_EVERY_S
 
 QUEUE = "realtime_engine"
-SCAN_EVERY_S = 30
 
 
 @shared_task(queue=QUEUE)
@@ -22,14 +23,14 @@ def process_position_update(shard: int) -> None:
 @shared_task(queue=QUEUE)
 def run_lifecycle_event(run_id: int, event: str) -> bool:
     """Apply an event to a run, if its state allows it."""
-    return transitions.apply(run_id, Event(event), time.time())
+    return commands.apply(run_id, Event(event), Author("", publish_alert=False))
 
 
 @shared_task(queue=QUEUE)
 def scan_stale_runs() -> None:
     """Mark silent runs as having no signal, and end those that have expired or been abandoned."""
-    if timetable := active.timetable():
-        for run, event in stale_runs.overdue_runs(redis_client.shared(), timetable, time.time()):
+    if plan := current_plan():
+        for run, event in stale_runs.overdue_runs(redis_client.shared(), plan, time.time()):
             run_lifecycle_event.apply_async((run.id, event.value), expires=SCAN_EVERY_S)
 
 

@@ -7,4 +7,4 @@ class ScheduleEngineConfig(AppConfig):
     name = "schedule_engine"
 
     def ready(self) -> None:
-        import_module("schedule_engine.tasks")  # connects its receivers
+        import_module("schedule_engine.builds.publisher")  # connects its receivers

@@ -2,33 +2,27 @@ from typing import Any
 
 from celery import shared_task
 from celery.signals import worker_ready
-from django.dispatch import receiver
 from django.utils import timezone
 
 from feed import long_jobs
 from feed.alerts.models import Alert
-from feed.changes import following_runs
-from feed.publishing import heartbeat
+from feed.publishing import files, heartbeat, rebuilds
+from feed.publishing.rebuilds import QUEUE
 from feed.schedule.exporter import publish_gtfs_zip
-from feed.schedule.signals import schedule_activated
-from feed.task_queue import enqueue
 from realtime_engine import keys, redis_client
-from schedule_engine import feeds
 from schedule_engine.builds.publisher import publish_feed
-from schedule_engine.rebuilding import QUEUE, REBUILD_EXPIRES_S
 
 
 @shared_task(queue=QUEUE)
 def build_vehicle_positions() -> int:
     """Publish VehiclePositions."""
-    return len(publish_feed("vehicle_positions", feeds.vehicle_positions).entity)
+    return len(publish_feed("vehicle_positions").entity)
 
 
 @shared_task(queue=QUEUE)
 def build_trip_updates() -> int:
     """Predict, publish TripUpdates, and send the WebSocket heartbeat."""
-    following_runs.catch_up()
-    message = publish_feed("trip_updates", feeds.trip_updates)
+    message = publish_feed("trip_updates")
     heartbeat.send(message.header.timestamp, runs=redis_client.shared().scard(keys.RUNS_IN_PROGRESS))
     return len(message.entity)
 
@@ -36,7 +30,7 @@ def build_trip_updates() -> int:
 @shared_task(queue=QUEUE)
 def build_alerts() -> int:
     """Publish the service alerts."""
-    return len(publish_feed("alerts", feeds.alerts).entity)
+    return len(publish_feed("alerts").entity)
 
 
 @shared_task(queue=QUEUE)
@@ -53,14 +47,8 @@ def build_schedule() -> None:
     publish_gtfs_zip()
 
 
-@receiver(schedule_activated)
-def rebuild_feeds(**kwargs: Any) -> None:
-    """Without waiting for beat, so that no feed goes on naming what the served schedule lacks."""
-    for task in (build_vehicle_positions, build_trip_updates, build_alerts):
-        enqueue(task.s(), expires=REBUILD_EXPIRES_S)
-
-
 @worker_ready.connect
 def _build_on_start(sender: Any, **kwargs: Any) -> None:
     if QUEUE in sender.app.amqp.queues.consume_from:
-        rebuild_feeds()
+        for feed in files.REALTIME_FEEDS:
+            rebuilds.request(feed)

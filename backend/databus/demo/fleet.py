@@ -12,11 +12,12 @@ from django.core.management import CommandError, call_command
 from rest_framework.authtoken.models import Token
 
 from databus.demo import town
+from databus.demo.bus_motion import BusState, drive
 from databus.demo.driver import Api, Driver
-from databus.demo.driving import Moment, drive
 from databus.demo.tracker import MqttTracker
 from databus.demo.vendor import Vendor, address_seen_from
 from feed.permissions import Role
+from feed.plan.plan import Plan
 from feed.schedule import active
 from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.staff.accounts import create_user
@@ -30,10 +31,10 @@ POLLED = "203"
 
 
 @dataclass
-class Bus:
+class DemoBus:
     block_id: str
     driver: Driver | None
-    report: Callable[[Moment], None]
+    report: Callable[[BusState], None]
 
 
 def import_town() -> None:
@@ -47,29 +48,29 @@ def import_town() -> None:
         call_command("import_gtfs", str(path))
 
 
-def enrol(url: str) -> list[Bus]:
+def enrol(url: str) -> list[DemoBus]:
     known = Token.objects.filter(user__username=USERNAME).first()
     api = Api(url, known.key if known else create_user(USERNAME, Role.DISPATCHER).token)
     return [_enrol_bus(api, block_id) for block_id in town.BLOCKS]
 
 
-def _enrol_bus(api: Api, block_id: str) -> Bus:
+def _enrol_bus(api: Api, block_id: str) -> DemoBus:
     vehicle_id = f"demo-{block_id}"
     secret = issue_vehicle(vehicle_id, auto=block_id in AUTOMATIC)
     driver = None if block_id in AUTOMATIC else Driver(api, vehicle_id)
     broker = settings.MQTT_HOST, settings.MQTT_PORT
     if block_id != POLLED:
-        return Bus(block_id, driver, MqttTracker(*broker, vehicle_id, secret).report)
+        return DemoBus(block_id, driver, MqttTracker(*broker, vehicle_id, secret).report)
     vendor = Vendor(address_seen_from(*broker))  # the worker that polls it is on the broker's network too
     vendor.add_as_source(vehicle_id)
-    return Bus(block_id, driver, vendor.report)
+    return DemoBus(block_id, driver, vendor.report)
 
 
-def run(buses: list[Bus]) -> NoReturn:
-    timetable = town.timetable()
+def run(buses: list[DemoBus]) -> NoReturn:
+    plan = Plan(town.timetable())
     while True:
         for bus in buses:
-            moment = drive(timetable, bus.block_id, time.time())
+            moment = drive(plan, bus.block_id, time.time())
             if bus.driver:
                 bus.driver.work(moment.instance.key)
             bus.report(moment)

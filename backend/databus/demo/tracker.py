@@ -5,7 +5,7 @@ import json
 import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
-from databus.demo.driving import Moment
+from databus.demo.bus_motion import BusState
 from realtime_engine.telemetry import topics
 
 BUFFERED_MESSAGES = 100
@@ -21,6 +21,6 @@ class MqttTracker:
         self._client.connect_async(host, port)
         self._client.loop_start()
 
-    def report(self, moment: Moment) -> None:
+    def report(self, moment: BusState) -> None:
         for kind, payload in ((topics.POSITION, moment.position), (topics.OCCUPANCY, moment.occupancy)):
             self._client.publish(topics.of(self._vehicle_id, kind), json.dumps(payload), qos=1)

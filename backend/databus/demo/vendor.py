@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from databus.demo.driving import Moment
+from databus.demo.bus_motion import BusState
 from realtime_engine.sources.models import Login, Source
 from realtime_engine.sources.units import MPS_IN
 
@@ -41,7 +41,7 @@ class Vendor(ThreadingHTTPServer):
         source, _ = Source.objects.update_or_create(name=NAME, defaults=MAPPING | access)
         source.devices.update_or_create(device_id=DEVICE_ID, defaults={"vehicle_id": vehicle_id})
 
-    def report(self, moment: Moment) -> None:
+    def report(self, moment: BusState) -> None:
         position = moment.position
         gps = {
             "lat": position["latitude"],

@@ -1,4 +1,4 @@
-"""Speaking to every worker at once.
+"""Sends a task to every worker at once.
 
 A broadcast reaches one pool process of each worker, and no worker that is offline. So nothing may depend on it: each
 process notices a new schedule by itself, and the broadcast only has it loaded before it is needed.
@@ -11,11 +11,12 @@ import msgspec
 import psutil
 from celery import signals, signature
 from django.conf import settings
+from django.db import transaction
 from django.dispatch import receiver
 
 from databus import queues
 from feed.schedule import active
-from feed.schedule.signals import schedule_activated
+from feed.schedule.activation import schedule_replaced
 from feed.task_queue import enqueue
 from realtime_engine import keys
 from realtime_engine.redis_client import Client
@@ -42,12 +43,12 @@ class WorkerStatus(msgspec.Struct, frozen=True):
 
 
 def send(task: str) -> bool:
-    """Celery declares no exchange for a broadcast. A missing one closes the channel, and the next task is lost."""
+    """Broadcast a task, declaring the exchange: a missing one would close the channel, and lose the next task."""
     return enqueue(signature(task), queue=queues.BROADCAST, expires=EXPIRES_S, declare=[queues.BROADCAST_EXCHANGE])
 
 
 def report(redis: Client, worker_name: str, consumed: list[str]) -> None:
-    """Called in a pool process, whose parent is the worker."""
+    """Store the worker's status. This runs in a pool process, whose parent is the worker."""
     worker, timetable = psutil.Process().parent() or psutil.Process(), active.timetable()
     family = [worker, *worker.children()]
     status = WorkerStatus(
@@ -80,6 +81,6 @@ def _introduce(**kwargs: Any) -> None:
     send(REPORT)
 
 
-@receiver(schedule_activated)
+@receiver(schedule_replaced)
 def _on_new_schedule(**kwargs: Any) -> None:
-    send(RELOAD)
+    transaction.on_commit(lambda: send(RELOAD))

@@ -11,8 +11,8 @@ from feed.agency_time import AgencyTimeMixin
 from feed.alerts.models import Alert, AlertQuerySet
 from feed.alerts.serializers import AlertSerializer
 from feed.permissions import IsDispatcher
+from feed.publishing import rebuilds
 from feed.schedule import active
-from schedule_engine import rebuilding
 
 
 @extend_schema_view(
@@ -56,4 +56,4 @@ class Alerts(AgencyTimeMixin, viewsets.ModelViewSet[Alert]):
 
     def perform_destroy(self, instance: Alert) -> None:
         instance.delete()
-        rebuilding.on_commit("alerts")
+        rebuilds.on_commit("alerts")

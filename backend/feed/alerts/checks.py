@@ -1,13 +1,15 @@
 """What can be wrong with an alert. The admin, the API and the feed all ask here."""
 
-from collections.abc import Container, Iterable
+import time
+from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
 from feed.alerts.models import Alert, Entity
-from feed.timetable.clock import format_date
+from feed.api_errors import in_words
+from feed.plan.errors import RefusedError, require_known
+from feed.plan.plan import Plan
 from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripKey
 
 Faults = dict[str, str]  # by field
 
@@ -24,29 +26,18 @@ def incomplete(entity: Entity) -> Faults:
     return {}
 
 
-def unknown_ids(ids: dict[str, str], timetable: Timetable) -> Faults:
-    kinds: dict[str, tuple[Container[str], str]] = {
-        "agency_id": (timetable.agencies, _("The active schedule has no agency %(id)s.")),
-        "route_id": (timetable.routes, _("The active schedule has no route %(id)s.")),
-        "stop_id": (timetable.stops, _("The active schedule has no stop %(id)s.")),
-        "trip_id": (timetable.trips, _("The active schedule has no trip %(id)s.")),
-        "block_id": (timetable.blocks, _("The active schedule has no block %(id)s.")),
-    }
-    named = ((field, gtfs_id, *kinds[field]) for field, gtfs_id in ids.items() if gtfs_id)
-    return {field: message % {"id": gtfs_id} for field, gtfs_id, known, message in named if gtfs_id not in known}
-
-
 def against_schedule(entity: Entity, timetable: Timetable) -> Faults:
-    if (faults := unknown_ids(entity.ids(), timetable)) or not entity.trip_id:
-        return faults
-    trip, day = timetable.trips[entity.trip_id], entity.start_date
-    facts = {"trip": trip.id, "route": entity.route_id, "date": day, "time": entity.start_time}
-    if entity.route_id not in ("", trip.route_id):
-        return {"trip_id": _("Trip %(trip)s is not on route %(route)s.") % facts}
-    if day and not timetable.runs_on(trip, day):
-        return {"start_date": _("Trip %(trip)s does not run on %(date)s.") % facts}
-    if day and entity.start_time and not timetable.instance(TripKey(trip.id, format_date(day), entity.start_time)):
-        return {"start_time": _("Trip %(trip)s does not start at %(time)s.") % facts}
+    """What the active schedule lacks of the things that an entity names."""
+    if entity.lost_digest:
+        return {"trip_id": _("The active schedule has nothing like what was trip %(trip_id)s.") % entity.ids()}
+    try:
+        require_known(timetable, **entity.ids())
+        if (trip := timetable.trips.get(entity.trip_id)) and entity.route_id not in ("", trip.route_id):
+            return {"trip_id": _("Trip %(trip_id)s is not on route %(route_id)s.") % entity.ids()}
+        if trip and entity.start_date:
+            Plan(timetable).resolve(trip.id, entity.start_date, entity.start_time if trip.headways else "", time.time())
+    except RefusedError as refusal:
+        return in_words(refusal)
     return {}
 
 

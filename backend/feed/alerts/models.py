@@ -1,13 +1,22 @@
 import re
+import time
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.core.validators import RegexValidator, URLValidator
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
 from google.transit import gtfs_realtime_pb2 as gtfs
 
 from feed.agency_time import validate_order, validate_year
+from feed.plan.handover import Handover
+from feed.publishing import rebuilds
+from feed.schedule.activation import schedule_replaced
+from feed.schedule.models import Agency, Version
+from feed.timetable.clock import format_date
+from feed.timetable.trips import TripKey
 
 LONGEST_HEADER, LONGEST_DESCRIPTION, LONGEST_ID = 500, 10_000, 1000
 MOST_TRANSLATIONS, MOST_PERIODS, MOST_ENTITIES = 50, 400, 2000
@@ -23,6 +32,13 @@ def _choices(names: Iterable[str]) -> list[tuple[str, str]]:
 CAUSES = _choices(gtfs.Alert.Cause.keys())
 
 
+def agency_language() -> str:
+    """The schedule's `agency_lang`, where it is a language code."""
+    agency = Agency.objects.filter(version__state=Version.State.ACTIVE).order_by("id").first()
+    language: str = agency.imported.get("agency_lang", "") if agency else ""
+    return language if LANGUAGE_CODE.match(language) else ""
+
+
 class AlertQuerySet(models.QuerySet["Alert"]):
     def published(self) -> "AlertQuerySet":
         return self.filter(state=Alert.State.PUBLISHED)
@@ -30,9 +46,12 @@ class AlertQuerySet(models.QuerySet["Alert"]):
     def whole(self) -> "AlertQuerySet":
         return self.prefetch_related("translations", "periods", "entities")
 
-    def archive_ended(self, now: datetime) -> int:
+    def unended(self, now: datetime) -> "AlertQuerySet":
         periods = Period.objects.filter(alert=OuterRef("pk"))
-        ended = self.published().filter(Exists(periods), ~Exists(periods.filter(Q(end=None) | Q(end__gt=now))))
+        return self.filter(~Exists(periods) | Exists(periods.filter(Q(end=None) | Q(end__gt=now))))
+
+    def archive_ended(self, now: datetime) -> int:
+        ended = self.published().exclude(pk__in=self.published().unended(now))
         return ended.update(state=Alert.State.ARCHIVED) if ended.exists() else 0  # so as not to wait for a write lock
 
 
@@ -82,16 +101,18 @@ class Alert(Text):
     def __str__(self) -> str:
         return self.header
 
-    def sign(self, name: str) -> None:
-        """Note who is about to save it."""
-        if self.pk:
-            self.edited_by = name
-        else:
-            self.made_by = name
-
-    def has_ended(self, now: float) -> bool:
-        ends = [period.end for period in self.periods.all()]
-        return bool(ends) and all(end and end.timestamp() <= now for end in ends)
+    @transaction.atomic
+    def store(self, by: str, **parts: Iterable["Translation | Period | Entity"]) -> None:
+        """Save it in someone's name. Any `translations`, `periods` or `entities` given replace those that it had."""
+        setattr(self, "edited_by" if self.pk else "made_by", by)
+        self.save()
+        for name, given in parts.items():
+            stored, rows = getattr(self, name), list(given)
+            for row in rows:
+                row.alert = self
+            stored.all().delete()
+            stored.bulk_create(rows)
+        rebuilds.on_commit("alerts")
 
 
 class Translation(Text):
@@ -132,6 +153,7 @@ class Entity(models.Model):
     trip_id = models.CharField("trip", max_length=LONGEST_ID, blank=True)
     start_date = models.DateField("trip's date", null=True, blank=True)
     start_time = models.CharField("trip's start", max_length=9, blank=True)
+    lost_digest = models.CharField(max_length=32, blank=True, editable=False)  # of its trip, while no schedule has that
 
     class Meta:
         ordering = ["id"]
@@ -139,6 +161,18 @@ class Entity(models.Model):
     def __str__(self) -> str:
         return ", ".join(f"{field.removesuffix('_id')} {gtfs_id}" for field, gtfs_id in self.ids().items())
 
+    @property
+    def key(self) -> TripKey:
+        return TripKey(self.trip_id, format_date(self.start_date) if self.start_date else "", self.start_time)
+
     def ids(self) -> dict[str, str]:
         ids = {"agency_id": self.agency_id, "route_id": self.route_id, "stop_id": self.stop_id, "trip_id": self.trip_id}
         return {field: gtfs_id for field, gtfs_id in ids.items() if gtfs_id}
+
+
+@receiver(schedule_replaced)
+def _carry_entities_over(handover: Handover, **kwargs: Any) -> None:
+    ended = Q(start_date__lt=handover.new.earliest_day(time.time()))
+    for entity in Entity.objects.exclude(trip_id="").exclude(ended).exclude(start_date=None, alert__state="archived"):
+        (entity.trip_id, _, entity.start_time), entity.lost_digest = handover.trip(entity.key, entity.lost_digest)
+        entity.save()

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from feed.agency_time import MOMENT_HELP, MomentField, validate_order
-from feed.alerts import checks, writing
+from feed.alerts import checks
 from feed.alerts.models import (
     MOST_ENTITIES,
     MOST_PERIODS,
@@ -13,32 +13,11 @@ from feed.alerts.models import (
     Period,
     Translation,
 )
-from feed.api_errors import Unprocessable
-from feed.api_fields import ServiceDateField, ServiceTimeField, required_timetable
-from feed.timetable.clock import format_date, format_time
+from feed.api_fields import BlankIsAbsent, ServiceDateField, ServiceTimeField
+from feed.plan.errors import RefusedError
+from feed.schedule.active import required_timetable
 
 Values = dict[str, Any]
-
-
-class StartDateField(ServiceDateField):
-    def to_representation(self, value: Any) -> str:
-        return format_date(value)
-
-
-class StartTimeField(ServiceTimeField):
-    """Kept as text."""
-
-    def to_internal_value(self, data: Any) -> str:
-        return format_time(super().to_internal_value(data))
-
-
-class BlankIsAbsent:
-    """Apps send what they do not know as null or blank."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            data = {name: value for name, value in data.items() if value not in (None, "")}
-        return super().to_internal_value(data)  # type: ignore[misc]
 
 
 class TranslationSerializer(BlankIsAbsent, serializers.ModelSerializer[Translation]):
@@ -63,12 +42,12 @@ class EntitySerializer(BlankIsAbsent, serializers.ModelSerializer[Entity]):
 
     route_type = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=9999)
     direction_id = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=1)
-    start_date = StartDateField(required=False, allow_null=True, help_text="YYYYMMDD. One service day of the trip.")
-    start_time = StartTimeField(required=False, allow_blank=True, help_text="HH:MM:SS. One start of a headway.")
+    start_date = ServiceDateField(required=False, allow_null=True, help_text="YYYYMMDD. One service day of the trip.")
+    start_time = ServiceTimeField(required=False, allow_blank=True, help_text="HH:MM:SS. One start of a headway.")
 
     class Meta:
         model = Entity
-        exclude = ("id", "alert")
+        exclude = ("id", "alert", "lost_digest")
 
     def validate(self, attrs: Values) -> Values:
         if faults := checks.incomplete(Entity(**attrs)):
@@ -106,17 +85,20 @@ class AlertSerializer(BlankIsAbsent, serializers.ModelSerializer[Alert]):
             timetable = required_timetable()
             for entity in attrs["entities"]:
                 if faults := checks.against_schedule(Entity(**entity), timetable):
-                    raise Unprocessable({"entities": faults})
+                    raise RefusedError({"entities": "%(faults)s"}, faults=" ".join(map(": ".join, faults.items())))
         return attrs
 
     def create(self, validated_data: Values) -> Alert:
         return self.update(Alert(), validated_data)
 
     def update(self, instance: Alert, validated_data: Values) -> Alert:
-        """What is not given returns to its default, apart from the state: a draft stays one."""
+        """Replace the alert. A field that is not given returns to its default, apart from the state."""
         translations = [Translation(**each) for each in validated_data.pop("translations", [])]
         periods = [Period(**each) for each in validated_data.pop("periods", [])]
         entities = [Entity(**each) for each in validated_data.pop("entities")]
+        if "entities" not in self.context["request"].data:
+            entities = list(instance.entities.all())
         kept = {name: getattr(instance, name) for name in ("id", "state", "made_by", "made_at")}
         alert, by = Alert(**kept | validated_data), self.context["request"].user.get_username()
-        return writing.store(alert, translations, periods, entities, by=by)
+        alert.store(by, translations=translations, periods=periods, entities=entities)
+        return alert

@@ -1,1 +1,1 @@
-"""Service changes: cancelled trips, closed stops and runs cut short."""
+"""Service changes as they are stored, made and undone, and the plan that they give."""

@@ -3,18 +3,19 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from feed.admin_mixins import ReadOnlyAdmin
 from feed.agency_time import AgencyTimeAdminMixin
-from feed.changes import making
+from feed.changes import commands
 from feed.changes.models import STANDING, Cancellation, ShortTurn, StopClosure
 
 RECORD = ("made_by", "made_at", "undone_by", "undone_at", "alert")
 
 
-class ChangeAdmin(AgencyTimeAdminMixin, admin.ModelAdmin[Any]):
+class ChangeAdmin(AgencyTimeAdminMixin, ReadOnlyAdmin):
     made_on: str  # the name of the board's page
     list_filter = [("undone_at", admin.EmptyFieldListFilter)]
     list_select_related = ["alert"]
@@ -24,17 +25,14 @@ class ChangeAdmin(AgencyTimeAdminMixin, admin.ModelAdmin[Any]):
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect(self.made_on)
 
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm(f"changes.add_{self.opts.model_name}")
 
     @admin.action(description="Undo the selected changes", permissions=["add"])
     def undo(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         standing = list(queryset.filter(STANDING))
         for change in standing:
-            making.undo(change, request.user.get_username())
+            commands.undo(change, request.user.get_username())
         self.message_user(request, f"Changes undone: {len(standing)}.")
 
 

@@ -5,21 +5,23 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, viewsets
 
 from feed.agency_time import AgencyTimeMixin
-from feed.changes import making
-from feed.changes.models import STANDING, Cancellation, ShortTurn, StopClosure
-from feed.changes.serializers import CancellationSerializer, ShortTurnSerializer, StopClosureSerializer
+from feed.changes import commands
+from feed.changes.models import STANDING, Cancellation, StopClosure
+from feed.changes.serializers import CancellationSerializer, StopClosureSerializer
 from feed.permissions import IsDispatcher
 
 
-class Changes(AgencyTimeMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Any]):
+class ChangeViewSet(
+    AgencyTimeMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Any]
+):
     permission_classes = [IsDispatcher]
     lookup_value_converter = "int"
 
     def perform_destroy(self, instance: Any) -> None:
-        making.undo(instance, self.request.user.get_username())
+        commands.undo(instance, self.request.user.get_username())
 
 
-def _described(name: str, create: str) -> Callable[[Any], Any]:
+def described(name: str, create: str) -> Callable[[Any], Any]:
     return extend_schema_view(
         list=extend_schema(description=f"The {name}s that have not been undone, newest first."),
         create=extend_schema(description=create),
@@ -28,19 +30,13 @@ def _described(name: str, create: str) -> Callable[[Any], Any]:
     )
 
 
-@_described("cancellation", "Cancel a trip, a block, a route or everything on a service day: they become `CANCELED`.")
-class Cancellations(Changes):
+@described("cancellation", "Cancel a trip, a block, a route or everything on a service day: they become `CANCELED`.")
+class Cancellations(ChangeViewSet):
     queryset = Cancellation.objects.filter(STANDING)
     serializer_class = CancellationSerializer
 
 
-@_described("stop closure", "Close a stop for a period: the calls that fall in it become `SKIPPED`.")
-class StopClosures(Changes):
+@described("stop closure", "Close a stop for a period: the calls that fall in it become `SKIPPED`.")
+class StopClosures(ChangeViewSet):
     queryset = StopClosure.objects.filter(STANDING)
     serializer_class = StopClosureSerializer
-
-
-@_described("short turn", "Have a trip end at a stop ahead of it: the stops after that become `SKIPPED`.")
-class ShortTurns(Changes):
-    queryset = ShortTurn.objects.filter(STANDING)
-    serializer_class = ShortTurnSerializer

@@ -1,42 +1,48 @@
-"""The stored changes that still matter."""
+"""The stored changes that still matter, and the plan that each process makes of them."""
 
-from datetime import UTC, date, datetime, timedelta
+import time
+from datetime import date
+from functools import lru_cache
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
-
-from feed.changes.models import STANDING, Cancellation, ShortTurn, StopClosure
-from feed.changes.rules import Changes
-from feed.changes.rules.cancelled_trip import CancelledTrips
-from feed.changes.rules.horizon import CANCELLATIONS_AHEAD_DAYS, LINGER_S
+from feed.changes.models import KINDS, STANDING, Change, Revision
+from feed.plan.plan import Plan
+from feed.schedule import active
 from feed.timetable.timetable import Timetable
 
-LONGEST_SERVICE_DAY = timedelta(days=3)  # a long-distance trip may still be under way on its third day
+
+def current_plan() -> Plan | None:
+    """The plan, for two small queries, or None with no schedule. It is the same object until something changes."""
+    return plan_of(timetable) if (timetable := active.timetable()) else None
 
 
-def earliest_day(timetable: Timetable, now: float) -> date:
-    return timetable.date_at(now) - LONGEST_SERVICE_DAY
+def required_plan() -> Plan:
+    return plan_of(active.required_timetable())
 
 
-def cancellations(timetable: Timetable, now: float) -> QuerySet[Cancellation]:
-    return Cancellation.objects.filter(STANDING, start_date__gte=earliest_day(timetable, now))
+def standing_since(day: date) -> list[Change]:
+    """The changes that bear on a service day or a later one and have not been undone, newest first."""
+    changes = [change for kind in KINDS.values() for change in kind._default_manager.filter(STANDING, kind.since(day))]
+    return sorted(changes, key=lambda change: change.made_at, reverse=True)
 
 
-def closures(now: float) -> QuerySet[StopClosure]:
-    return StopClosure.objects.filter(STANDING, Q(end=None) | Q(end__gte=datetime.fromtimestamp(now - LINGER_S, UTC)))
+def current_changes(plan: Plan, now: float) -> list[Change]:
+    return [change for change in standing_since(plan.timetable.earliest_day(now)) if change.is_current(plan, now)]
 
 
-def short_turns(timetable: Timetable, now: float) -> QuerySet[ShortTurn]:
-    return ShortTurn.objects.filter(STANDING, start_date__gte=earliest_day(timetable, now)).select_related("run")
+def changes_left_behind() -> list[str]:
+    """A sentence for each current change that has no effect on the active schedule."""
+    now, plan = time.time(), current_plan()
+    problems = [(change, change.problem(plan)) for change in current_changes(plan, now)] if plan else []
+    return [f"{str(each).capitalize()} ({each.headline(plan)}): {why}" for each, why in problems if why and plan]
 
 
-def cancelled_trips(timetable: Timetable, now: float) -> CancelledTrips:
-    last_day = timetable.date_at(now) + timedelta(CANCELLATIONS_AHEAD_DAYS)
-    return CancelledTrips(each.for_core() for each in cancellations(timetable, now).filter(start_date__lte=last_day))
+def plan_of(timetable: Timetable) -> Plan:
+    # The revision is read first, so that a change that comes in between is at worst loaded twice.
+    revision = Revision.objects.values_list("token", flat=True).first()
+    return _load(timetable, revision, timetable.earliest_day(time.time()))
 
 
-def changes(timetable: Timetable, now: float) -> Changes:
-    return Changes(
-        cancelled_trips(timetable, now),
-        [closure.for_core() for closure in closures(now)],
-        [cut for turn in short_turns(timetable, now) if (cut := turn.for_core(timetable))],
-    )
+@lru_cache(maxsize=1)
+def _load(timetable: Timetable, revision: UUID | None, since: date) -> Plan:
+    return Plan(timetable, [change.rule() for change in standing_since(since) if not change.lost_digest])

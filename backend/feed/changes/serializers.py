@@ -4,17 +4,17 @@ from rest_framework import serializers
 
 from feed.agency_time import MOMENT_HELP, MomentField, validate_order
 from feed.alerts.models import CAUSES, LONGEST_DESCRIPTION, LONGEST_ID
-from feed.alerts.serializers import BlankIsAbsent, StartDateField, StartTimeField, Values
-from feed.api_fields import required_timetable
-from feed.changes import making, turning
-from feed.changes.making import Author
-from feed.changes.models import Cancellation, ShortTurn, StopClosure
+from feed.alerts.serializers import Values
+from feed.api_fields import BlankIsAbsent, ServiceDateField, ServiceTimeField
+from feed.changes import commands
+from feed.changes.alert_text import Author
+from feed.changes.models import Cancellation, StopClosure
 
 DATE_HELP = "YYYYMMDD: the service day, which for a trip after midnight may be the day before."
 TIME_HELP = "HH:MM:SS. Needed for a trip on a headway, to pick one start."
 
 
-def _id(help_text: str, *, required: bool = False) -> serializers.CharField:
+def id_field(help_text: str, *, required: bool = False) -> serializers.CharField:
     return serializers.CharField(
         required=required, allow_blank=not required, max_length=LONGEST_ID, help_text=help_text
     )
@@ -43,11 +43,11 @@ class ChangeSerializer(BlankIsAbsent, serializers.Serializer[Any]):
 class CancellationSerializer(ChangeSerializer):
     """Give exactly one of `trip_id`, `block_id`, `route_id` and `everything`."""
 
-    start_date = StartDateField(help_text=DATE_HELP)
-    trip_id = _id("One trip.")
-    start_time = StartTimeField(required=False, allow_blank=True, help_text=TIME_HELP)
-    block_id = _id("The trips of a block that are not yet over.")
-    route_id = _id("The trips of a route that are not yet over.")
+    start_date = ServiceDateField(help_text=DATE_HELP)
+    trip_id = id_field("One trip.")
+    start_time = ServiceTimeField(required=False, allow_blank=True, help_text=TIME_HELP)
+    block_id = id_field("The trips of a block that are not yet over.")
+    route_id = id_field("The trips of a route that are not yet over.")
     everything = serializers.BooleanField(required=False, help_text="Every trip that is not yet over.")
 
     def validate(self, attrs: Values) -> Values:
@@ -60,12 +60,12 @@ class CancellationSerializer(ChangeSerializer):
 
     def create(self, validated_data: Values) -> Cancellation:
         author = self.take_author(validated_data)
-        return making.cancel(required_timetable(), author, **validated_data)
+        return commands.cancel(author, **validated_data)
 
 
 class StopClosureSerializer(ChangeSerializer):
-    stop_id = _id("A stop, or a station with all its platforms.", required=True)
-    route_id = _id("Close it to this route alone.")
+    stop_id = id_field("A stop, or a station with all its platforms.", required=True)
+    route_id = id_field("Close it to this route alone.")
     start = MomentField(help_text=f"{MOMENT_HELP} Now, by default.")
     end = MomentField(help_text=f"{MOMENT_HELP} By default, it stays closed until the closure is undone.")
 
@@ -75,18 +75,4 @@ class StopClosureSerializer(ChangeSerializer):
 
     def create(self, validated_data: Values) -> StopClosure:
         author = self.take_author(validated_data)
-        return making.close_stop(required_timetable(), author, **validated_data)
-
-
-class ShortTurnSerializer(ChangeSerializer):
-    start_date = StartDateField(help_text=DATE_HELP)
-    trip_id = _id("The trip. It need not have a vehicle yet.", required=True)
-    start_time = StartTimeField(required=False, help_text=TIME_HELP)
-    stop_id = _id("The last stop that it serves.", required=True)
-    stop_sequence = serializers.IntegerField(required=False, help_text="Picks one of several calls at that stop.")
-    run_id = serializers.IntegerField(read_only=True, allow_null=True, help_text="Its run, once that has ended.")
-
-    def create(self, validated_data: Values) -> ShortTurn:
-        timetable, asked = required_timetable(), validated_data
-        instance = making.instance_named(timetable, asked["trip_id"], asked["start_date"], asked.get("start_time", ""))
-        return turning.plan(timetable, self.take_author(asked), instance, asked["stop_id"], asked.get("stop_sequence"))
+        return commands.close_stop(author, **validated_data)

@@ -8,10 +8,10 @@ from django.utils.translation import get_language
 from google.transit.gtfs_realtime_pb2 import Alert, EntitySelector, TimeRange, TranslatedString
 
 from feed.pages import published
-from feed.pages.stops import StopCall, in_order
+from feed.pages.stops import in_order
 from feed.timetable.network import Route, Stop
 from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripKey
+from feed.timetable.trips import StopCall, TripKey
 
 LAST_MOMENT = 2**36  # in the year 4147: a later end is as good as none, and may not fit a datetime
 
@@ -33,7 +33,7 @@ def all_alerts() -> dict[str, Alert]:
 
 
 def alerts_at(stop: Stop, calls: list[StopCall], timetable: Timetable) -> dict[str, Alert]:
-    """Those that name the stop, or something that calls there."""
+    """The alerts that name the stop, or something that calls there."""
     by_trip = {call.trip.id: [call] for call in calls}
     kinds = {(call.trip.route_id, call.trip.direction_id, call.stop.id): call for call in calls}.values()
 
@@ -102,7 +102,7 @@ def _selects(selector: EntitySelector, call: StopCall, timetable: Timetable) -> 
 
 
 def _period_at(periods: list[TimeRange], moment: float) -> TimeRange | None:
-    """No period at all means always."""
+    """The period that holds a moment, if any does. No period at all means always."""
     return next((each for each in periods or [TimeRange()] if each.start <= moment < (each.end or LAST_MOMENT)), None)
 
 

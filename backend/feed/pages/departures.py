@@ -1,27 +1,26 @@
-"""The next departures from a stop: the timetable's, with what the published feeds say of them."""
+"""The next departures from a stop: the plan's, with the times that the published feeds give them."""
 
 from collections.abc import Collection, Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime
 from enum import StrEnum
 from itertools import count, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from google.transit.gtfs_realtime_pb2 import Alert, TripDescriptor, TripUpdate
+from google.transit.gtfs_realtime_pb2 import Alert
 
 from feed.pages import published
 from feed.pages.alerts import closing
-from feed.pages.stops import StopCall
-from feed.timetable.clock import DAY_S, day_start
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
+from feed.timetable.clock import DAY_S, day_start, format_time
 from feed.timetable.network import Route
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance, TripKey
+from feed.timetable.trips import Headway, StopCall, TripKey
 
 SHOWN = 12
 DAYS_AHEAD = 7
 # A departure that is not live stays this long after its time, for the rider who is still waiting for it.
-LINGER_S = 60
-SKIPPED = TripUpdate.StopTimeUpdate.SKIPPED
+SHOWN_AFTER_S = 60
 
 
 class DepartureStatus(StrEnum):
@@ -56,64 +55,65 @@ class DepartureRow(NamedTuple):
     every_s: int | None
 
 
-class Board:
-    def __init__(self, timetable: Timetable, now: float) -> None:
-        self.timetable, self.now = timetable, now
+class DepartureBoard:
+    def __init__(self, plan: Plan, now: float) -> None:
+        self.plan, self.timetable, self.now = plan, plan.timetable, now
         updates, positions = published.latest_build("trip_updates"), published.latest_build("vehicle_positions")
         self.is_live, self._built_at = updates.is_fresh(now), updates.built_at or 0
         self._updates, self._positions = published.updates(updates), published.positions(positions)
 
     def next_from(self, calls: list[StopCall], alerts: Collection[Alert]) -> list[DepartureRow]:
         boarding = [call for call in calls if call.boards]
-        found = [departure for call in boarding for departure in self._updated(call)]
-        for start in islice(count(self.now - LINGER_S, DAY_S), DAYS_AHEAD):
-            found += self._planned(boarding, start, start + DAY_S)
+        updated = ((call, self.plan.instance(key)) for call in boarding for key in self._updates.get(call.trip.id, ()))
+        found = list(filter(None, (self._departure(call, instance) for call, instance in updated if instance)))
+        for start in islice(count(self.now - SHOWN_AFTER_S, DAY_S), DAYS_AHEAD):
+            found += filter(None, self._planned(boarding, start, start + DAY_S))
             if any(each.at < start + DAY_S for each in found):
                 break
         soonest = islice(_one_per_headway(sorted(found, key=attrgetter("at"))), SHOWN)
         return [self._row(departure, alerts) for departure in soonest]
 
-    def _planned(self, calls: list[StopCall], start: float, end: float) -> Iterator[Departure]:
-        """Those of a period on which TripUpdates is silent."""
-        timetable = self.timetable
-        latest_s = max((max(call.trip.starts_s()) + _offset_s(call) for call in calls), default=0)
-        first, last = timetable.date_at(start - latest_s - 3600), timetable.date_at(end + 3600)
-        for day in (first + timedelta(days) for days in range((last - first).days + 1)):
-            running = {
-                name for name in {call.trip.service_id for call in calls} if timetable.services[name].runs_on(day)
-            }
-            for call in (call for call in calls if call.trip.service_id in running):
-                trip, origin = call.trip, day_start(day, timetable.zone) + _offset_s(call)
-                if trip.unscheduled:
-                    for each in trip.headways:
-                        if origin + each.end_s > max(start, self.now) and origin + each.start_s < end:
-                            key, at = timetable.instance_on(trip, day, each.start_s).key, origin + each.start_s
-                            yield Departure(max(at, self.now), DepartureStatus.HEADWAY, call, key, every_s=each.every_s)
-                    continue
-                for start_s in (start_s for start_s in trip.starts_s() if start <= origin + start_s < end):
-                    key = timetable.instance_on(trip, day, start_s).key
-                    if key not in self._updates.get(trip.id, ()) and not self._has_left(call, key):
-                        yield Departure(origin + start_s, DepartureStatus.SCHEDULED, call, key, origin + start_s)
+    def _planned(self, calls: list[StopCall], start: float, end: float) -> Iterator[Departure | None]:
+        """The departures of a period on which TripUpdates is silent."""
+        for day in self.timetable.days_between(start, end):
+            for call in (call for call in calls if self.timetable.runs_on(call.trip, day)):
+                trip, origin = call.trip, day_start(day, self.timetable.zone) + _offset_s(call)
+                for each in trip.headways if trip.unscheduled else ():
+                    if origin + each.end_s > max(start, self.now) and origin + each.start_s < end:
+                        yield self._period(call, day, each, max(origin + each.start_s, self.now))
+                for start_s in () if trip.unscheduled else trip.starts_s():
+                    if start <= origin + start_s < end:
+                        instance = self.plan.instance_on(trip, day, start_s)
+                        yield (
+                            None if instance.key in self._updates.get(trip.id, ()) else self._departure(call, instance)
+                        )
 
-    def _updated(self, call: StopCall) -> Iterator[Departure]:
-        for key, update in self._updates.get(call.trip.id, {}).items():
-            instance = self.timetable.instance(key)
-            if instance and (departure := self._as_updated(call, instance, update)):
-                yield departure
+    def _period(self, call: StopCall, day: date, headway: Headway, at: float) -> Departure:
+        """A period of service, judged by a bus leaving in its last second, which no single start's change touches."""
+        last = self.plan.instance_on(call.trip, day, headway.end_s - 1)
+        status = _as_changed(call, last, at) or DepartureStatus.HEADWAY
+        return Departure(
+            at, status, call, last.key._replace(start_time=format_time(headway.start_s)), None, headway.every_s
+        )
 
-    def _as_updated(self, call: StopCall, instance: TripInstance, update: TripUpdate) -> Departure | None:
+    def _departure(self, call: StopCall, instance: TripInstance) -> Departure | None:
+        """An instance's departure, or None if it has left, or has neither a timetable nor a prediction."""
+        update, sequence = self._updates.get(call.trip.id, {}).get(instance.key), call.trip.timing.sequences[call.at]
+        onward = update.stop_time_update[published.place_of(update, sequence) :] if update else []
+        here = onward[0] if onward and onward[0].stop_sequence == sequence else None
         scheduled_at = None if call.trip.unscheduled else instance.starts_at + _offset_s(call)
-        status, predicted_at = _verdict(call, update)
-        if status is DepartureStatus.LIVE and self.is_live:
-            is_ahead = predicted_at >= self._built_at
-            return Departure(predicted_at, status, call, instance.key, scheduled_at) if is_ahead else None
-        if status is None or scheduled_at is None:
+        if here and here.departure.time and self.is_live:
+            at = here.departure.time
+            status = _as_changed(call, instance, at) or DepartureStatus.LIVE
+            return Departure(at, status, call, instance.key, scheduled_at) if at >= self._built_at else None
+        if scheduled_at is None or scheduled_at < self.now - SHOWN_AFTER_S:
             return None
-        at = scheduled_at if status is DepartureStatus.LIVE else predicted_at or scheduled_at
-        status = DepartureStatus.SCHEDULED if status is DepartureStatus.LIVE else status
-        if at < self.now - LINGER_S or (status is DepartureStatus.SCHEDULED and self._has_left(call, instance.key)):
+        if here and here.schedule_relationship == here.SKIPPED and not instance.cancelled:
+            return Departure(scheduled_at, DepartureStatus.SKIPPED, call, instance.key, scheduled_at)
+        if (not here and any(each.departure.time for each in onward)) or self._has_left(call, instance.key):
             return None
-        return Departure(at, status, call, instance.key, scheduled_at)
+        status = _as_changed(call, instance, scheduled_at) or DepartureStatus.SCHEDULED
+        return Departure(scheduled_at, status, call, instance.key, scheduled_at)
 
     def _has_left(self, call: StopCall, key: TripKey) -> bool:
         position = self._positions.get(key)
@@ -143,28 +143,23 @@ def _offset_s(call: StopCall) -> float:
     return call.trip.timing.departures_s.item(call.at)
 
 
-def _verdict(call: StopCall, update: TripUpdate) -> tuple[DepartureStatus | None, int]:
-    """What an update says of one call, with its predicted time or 0. None means that the bus is past it."""
-    if update.trip.schedule_relationship == TripDescriptor.CANCELED:
-        return DepartureStatus.CANCELED, 0
-    sequences, stops = call.trip.timing.sequences, update.stop_time_update
-    place = published.place_of(update, sequences[call.at])
-    if place == len(stops) or stops[place].stop_sequence != sequences[call.at]:
-        return None if any(each.departure.time for each in stops[place:]) else DepartureStatus.SCHEDULED, 0
-    here, onward = stops[place], stops[place + 1 :]
-    if here.schedule_relationship == SKIPPED:
-        return DepartureStatus.SKIPPED, 0
-    if len(onward) == len(sequences) - call.at - 1 and all(each.schedule_relationship == SKIPPED for each in onward):
-        return DepartureStatus.ENDS_HERE, here.departure.time
-    return DepartureStatus.LIVE if here.departure.time else DepartureStatus.SCHEDULED, here.departure.time
+def _as_changed(call: StopCall, instance: TripInstance, at: float) -> DepartureStatus | None:
+    """What the plan makes of a call by a bus that leaves at that moment, or None if it runs as usual."""
+    if instance.cancelled:
+        return DepartureStatus.CANCELED
+    if not instance.serves(call.at, at, at):
+        return DepartureStatus.SKIPPED
+    departures_s, started_at = call.trip.timing.departures_s, at - _offset_s(call)
+    onward = ((index, started_at + departures_s.item(index)) for index in range(call.at + 1, len(departures_s)))
+    return None if any(instance.serves(index, due, due) for index, due in onward) else DepartureStatus.ENDS_HERE
 
 
 def _one_per_headway(departures: list[Departure]) -> Iterator[Departure]:
-    """Of a line's periods of service, only the present or the next one."""
+    """Keep only the present or the next of each line's periods of service."""
     seen = set()
     for each in departures:
         line = each.call.trip.route_id, each.call.trip.destination
-        if each.status is not DepartureStatus.HEADWAY:
+        if each.every_s is None:
             yield each
         elif line not in seen:
             seen.add(line)

@@ -17,10 +17,11 @@ from feed.pages.colors import colors_of
 from feed.pages.latest import latest
 from feed.pages.published import FeedBuild
 from feed.pages.stops import directory_of
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
 from feed.publishing.editions import GZIP_LEVEL
 from feed.timetable.network import Pattern, Shape
 from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
 
 DECIMALS = 5  # about a metre
 
@@ -64,7 +65,7 @@ def network(timetable: Timetable) -> Body:
 
 
 def _lines(courses: Iterable[Shape | Pattern]) -> list[list[Point]]:
-    """A route's variants mostly overlap, so each stretch is given once."""
+    """A route's lines, with each stretch given once, since its variants mostly overlap."""
     lines: list[list[Point]] = []
     drawn: set[tuple[Point, Point]] = set()
     for course in courses:
@@ -79,8 +80,8 @@ def _lines(courses: Iterable[Shape | Pattern]) -> list[list[Point]]:
 
 
 @latest
-def buses(timetable: Timetable, positions: FeedBuild | None, updates: FeedBuild | None) -> Body:
-    """A feed that is too old to trust is given as None."""
+def buses(plan: Plan, positions: FeedBuild | None, updates: FeedBuild | None) -> Body:
+    """The buses on the map. A feed that is too old to trust is given as None."""
     by_trip = published.updates(updates) if updates else {}
     found = []
     for key, position in published.positions(positions).items() if positions else ():
@@ -93,16 +94,16 @@ def buses(timetable: Timetable, positions: FeedBuild | None, updates: FeedBuild 
             bus.bearing = round(where.bearing)
         if position.HasField("occupancy_status"):
             bus.occupancy = VehiclePosition.OccupancyStatus.Name(position.occupancy_status)
-        if not isinstance(key, str) and (instance := timetable.instance(key)):
-            stop, update = timetable.stops.get(position.stop_id), by_trip.get(key.trip_id, {}).get(key)
+        if not isinstance(key, str) and (instance := plan.instance(key)):
+            stop, update = plan.timetable.stops.get(position.stop_id), by_trip.get(key.trip_id, {}).get(key)
             bus.headsign, bus.next_stop = instance.trip.destination, stop.name if stop else None
             bus.delay_s = _delay_s(instance, update, position.current_stop_sequence) if update else None
         found.append(bus)
-    return Body.of({"network": network(timetable).digest, "buses": found})
+    return Body.of({"network": network(plan.timetable).digest, "buses": found})
 
 
 def _delay_s(instance: TripInstance, update: TripUpdate, from_sequence: int) -> int | None:
-    """At the next stop that has a prediction."""
+    """The delay at the next stop that has a prediction."""
     timing, stops = instance.trip.timing, update.stop_time_update
     if instance.trip.unscheduled:
         return None

@@ -42,14 +42,14 @@ def key_of(trip: TripDescriptor) -> TripKey:
 
 @latest
 def positions(build: FeedBuild) -> dict[TripKey | str, VehiclePosition]:
-    """By trip instance, or by its own id for a vehicle that names none."""
+    """The vehicles by trip instance, or by their own id where they name none."""
     vehicles = (entity.vehicle for entity in build.read().entity)
     return {key_of(each.trip) if each.HasField("trip") else each.vehicle.id: each for each in vehicles}
 
 
 @latest
 def updates(build: FeedBuild) -> dict[str, dict[TripKey, TripUpdate]]:
-    """By trip id. Their stops are left as protobuf holds them, since a page reads very few."""
+    """The updates by trip id. Their stops are left as protobuf holds them, since a page reads very few."""
     by_trip: dict[str, dict[TripKey, TripUpdate]] = defaultdict(dict)
     for entity in build.read().entity:
         key = key_of(entity.trip_update.trip)

@@ -4,16 +4,21 @@ from datetime import date
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from feed.gtfs.errors import GtfsError
-from feed.publishing import files
-from feed.schedule import exporter
+from feed.plan.handover import Handover
+from feed.publishing import files, rebuilds
+from feed.schedule import active, exporter
 from feed.schedule.edition import Edition
 from feed.schedule.models import Version
-from feed.schedule.signals import schedule_activated
 
 State = Version.State
+
+# Sent with a `handover`, inside the transaction that replaces one schedule with another, so that whatever names a trip
+# can follow it. That may be in a command, with no service running.
+schedule_replaced = Signal()
 
 
 def activate(version: Version) -> None:
@@ -22,10 +27,13 @@ def activate(version: Version) -> None:
         edition = Edition(version)
         edition.write(file)
         file.flush()
+        new = active.load(version)
+        handover = Handover(active.timetable() or new, new)
         with transaction.atomic():
             _retire(Version.objects.filter(state=State.ACTIVE))
             _move(version, State.ACTIVE, activated_at=timezone.now(), feed_version=edition.feed_version)
-    schedule_activated.send_robust(Version, version=version)
+            schedule_replaced.send(Version, handover=handover)
+    rebuilds.on_commit(*files.REALTIME_FEEDS)  # so that no feed goes on naming what the served schedule lacks
     exporter.publish_next_zip()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from feed.plan.errors import RefusedError
 from feed.schedule import chunks, corrections
 from feed.schedule.edition import Edition
 from feed.schedule.models import Agency, Route, Stop, Version
@@ -35,15 +36,21 @@ def exists() -> bool:
 
 
 def timetable() -> Timetable | None:
-    """One small query per call. The object stays the same until there is a switch or a correction."""
+    """The active timetable, for one small query. It is the same object until there is a switch or a correction."""
     if (current := version()) is None:
         return None
     key = current.pk, current.digest, current.feed_version, current.corrected_at
     with _locks.setdefault(os.getpid(), threading.Lock()):
         if key not in _loaded:
             _loaded.clear()
-            _loaded[key] = _load(current)
+            _loaded[key] = load(current)
         return _loaded[key]
+
+
+def required_timetable() -> Timetable:
+    if (found := timetable()) is None:
+        raise RefusedError({"detail": "No schedule is active. Import one first."})
+    return found
 
 
 def days_left() -> int | None:
@@ -69,7 +76,7 @@ def _last_in_line() -> Version | None:
     return last
 
 
-def _load(current: Version) -> Timetable:
+def load(current: Version) -> Timetable:
     packed = packed_form.unpack(b"".join(chunks.read(current, chunks.TIMETABLE)) or _repack(current))
     overlay = corrections.overlay(current)
     for agency_id, values in overlay.get(Agency.FILE, {}).items():

@@ -1,4 +1,4 @@
-"""Matching and ordering names as people expect."""
+"""What people call the things in a schedule, and matching and ordering those names as they expect."""
 
 import re
 import unicodedata

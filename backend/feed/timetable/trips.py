@@ -1,4 +1,4 @@
-"""Trips, and their instances on a service day."""
+"""Trips and their times, as the timetable has them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from feed.timetable.geometry import Floats
-from feed.timetable.network import Pattern
+from feed.timetable.network import Pattern, Stop
 
 
 @dataclass(eq=False)
@@ -78,6 +78,11 @@ class Trip(Struct, frozen=True):
     def keeps_a_headway_at(self, clock_s: float) -> bool:
         return any(headway.start_s <= clock_s < headway.end_s for headway in self.headways)
 
+    def index_of(self, stop_id: str, sequence: int) -> int | None:
+        """The index of a stored call, though a new schedule may have numbered the trip's stops afresh."""
+        visits = [index for index, stop in enumerate(self.pattern.stops) if stop.id == stop_id]
+        return min(visits, key=lambda index: abs(self.timing.sequences[index] - sequence), default=None)
+
     def starts_s(self) -> list[int]:
         """The start of each of a day's instances. Those of an unscheduled trip are only nominal."""
         if not self.headways:
@@ -93,25 +98,16 @@ class TripKey(NamedTuple):
     start_time: str  # HH:MM:SS
 
 
-class TripInstance(Struct, frozen=True):
-    """One trip on one service day. Its moments are Unix seconds."""
+class StopCall(NamedTuple):
+    """A trip at one of its stops."""
 
-    key: TripKey
     trip: Trip
-    starts_at: int  # the first arrival
+    at: int  # an index into the trip's stops
 
     @property
-    def arrivals(self) -> Floats:
-        return self.starts_at + self.trip.timing.arrivals_s
+    def stop(self) -> Stop:
+        return self.trip.pattern.stops[self.at]
 
     @property
-    def departures(self) -> Floats:
-        return self.starts_at + self.trip.timing.departures_s
-
-    @property
-    def departs_at(self) -> float:
-        return self.starts_at + float(self.trip.timing.given_departures_s[0])
-
-    @property
-    def ends_at(self) -> float:
-        return self.starts_at + float(self.trip.timing.given_arrivals_s[-1])
+    def boards(self) -> bool:
+        return self.at < len(self.trip.pattern.stops) - 1 and self.at not in self.trip.timing.no_pickup

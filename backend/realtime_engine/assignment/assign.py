@@ -1,8 +1,8 @@
-"""Giving a vehicle the trip that its fixes point to, and taking it back when they no longer do."""
+"""Gives a vehicle the trip that its fixes point to, and takes it back when they no longer do."""
 
 from copy import copy
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from feed.timetable.trips import TripKey
 from realtime_engine.assignment import hypotheses, parked_vehicle, ranking
 from realtime_engine.assignment.candidates import Candidate
@@ -10,13 +10,12 @@ from realtime_engine.assignment.layover import may_be_waiting
 from realtime_engine.assignment.reasons import reason
 from realtime_engine.assignment.rivals import RankedCandidates, among_others
 from realtime_engine.assignment.run_store import RunStore
-from realtime_engine.assignment.state import Chance, Search
+from realtime_engine.assignment.state import Chance, Search, VehicleState
 from realtime_engine.assignment.succession import arrive
 from realtime_engine.tracking import matcher
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event, OpenRun, Origin
 from realtime_engine.tracking.silence import EXPIRED_S
-from realtime_engine.tracking.track import Track
 from realtime_engine.tracking.trip_end import ending_event
 
 SURE = 0.75  # the chance at which a trip is given,
@@ -30,23 +29,23 @@ SHOWS_DIRECTION_M = 120.0
 WEIGHED_EVERY_S, SETTLED_EVERY_S, ASKED_EVERY_S = 14.0, 40.0, 25.0
 
 
-def after_run(ended: OpenRun, fix: Fix, search: Search | None, timetable: Timetable) -> Search:
+def after_run(ended: OpenRun, fix: Fix, search: Search | None, plan: Plan) -> Search:
     """The search of a vehicle that has just completed a run, whoever gave it that run."""
     if search is None or ended.origin is not Origin.AUTOMATIC:
         search = Search(fix, fix.timestamp, 0, berth=search.berth if search else None)
     search = copy(search)
-    instance, others = timetable.instance(ended.key), search.hypotheses
+    instance, others = plan.instance(ended.key), search.hypotheses
     chances = search.chances if search.held == ended.key and search.chances else (Chance(ended.key, 1),)
     search.hypotheses = tuple(
         hypothesis for hypothesis in others if instance and hypothesis.pattern != instance.trip.pattern.fingerprint
     )
     seen_at, search.seen_at = search.seen_at, fix.timestamp
-    arrive(search, chances, timetable)
+    arrive(search, chances, plan)
     search.seen_at = seen_at
     return search
 
 
-def assign(fix: Fix, track: Track, run: OpenRun | None, timetable: Timetable, run_store: RunStore) -> Search:
+def assign(fix: Fix, track: VehicleState, run: OpenRun | None, plan: Plan, run_store: RunStore) -> Search:
     """Weigh a fix, and open or end the vehicle's automatic run if need be. The track is left as it was."""
     search, now = copy(track.search) or Search(fix, fix.timestamp, fix.timestamp), fix.timestamp
     just_arrived = search.arrival is not None and search.arrival.at == now
@@ -58,23 +57,23 @@ def assign(fix: Fix, track: Track, run: OpenRun | None, timetable: Timetable, ru
     if search.since == now or just_arrived or matcher.apart_m(search.fix, fix) >= MOVED_M:
         if search.since != now and not just_arrived and now - search.seen_at < _pause_s(search, track, run):
             return search
-        candidates = ranking.take_step(fix, search, timetable, has_run=run is not None)
+        candidates = ranking.take_step(fix, search, plan, has_run=run is not None)
     else:
         search.seen_at = now
         if run and parked_vehicle.is_parked(search, track.progress_of(run)):
-            run_store.move(run, ending_event(run, track, timetable), now)
+            run_store.move(run, ending_event(run, track, plan), now)
             return search
         if now - search.asked_at < ASKED_EVERY_S or not may_be_waiting(search):
             return search
-        search.asked_at, candidates = now - ASKED_EVERY_S, ranking.standing(search, timetable)
+        search.asked_at, candidates = now - ASKED_EVERY_S, ranking.standing(search, plan)
     if run and search.held is None:
-        run_store.move(run, ending_event(run, track, timetable), now)
+        run_store.move(run, ending_event(run, track, plan), now)
         run = None
-    _decide(ranking.rank(candidates, search, timetable), search, track, run, timetable, run_store)
+    _decide(ranking.rank(candidates, search, plan), search, track, run, plan, run_store)
     return search
 
 
-def _pause_s(search: Search, track: Track, run: OpenRun | None) -> float:
+def _pause_s(search: Search, track: VehicleState, run: OpenRun | None) -> float:
     progress = track.progress_of(run) if run else None
     cruising = (
         progress
@@ -88,9 +87,9 @@ def _pause_s(search: Search, track: Track, run: OpenRun | None) -> float:
 def _decide(
     ranked: list[Candidate],
     search: Search,
-    track: Track,
+    track: VehicleState,
     run: OpenRun | None,
-    timetable: Timetable,
+    plan: Plan,
     run_store: RunStore,
 ) -> None:
     now, own = search.seen_at, _chances(ranked)
@@ -103,18 +102,18 @@ def _decide(
         return
     if now - search.asked_at < ASKED_EVERY_S or (run is None and not any(map(_is_shown, ranked[:CHANCES_KEPT]))):
         return
-    standing = among_others(ranked, search, timetable, run_store)
+    standing = among_others(ranked, search, plan, run_store)
     chances = _chances(standing.candidates)
     search.asked_at, search.chances = now, _likeliest(chances)
     best = standing.candidates[0] if standing.candidates else None
     if best and run and best.instance.key == run.key and chances[run.key] >= UNTENABLE:
         return
     if best and chances[best.instance.key] >= SURE and _is_free(best, own[best.instance.key], standing):
-        if run is None or run_store.move(run, ending_event(run, track, timetable), now):
-            _open(best, best.instance.key != ranked[0].instance.key, standing, search, timetable, run_store)
+        if run is None or run_store.move(run, ending_event(run, track, plan), now):
+            _open(best, best.instance.key != ranked[0].instance.key, standing, search, plan, run_store)
             search.claim = own[best.instance.key]
     elif run and chances.get(run.key, 0) < UNTENABLE and now - search.since > hypotheses.NEWCOMER_S:
-        run_store.move(run, ending_event(run, track, timetable), now)
+        run_store.move(run, ending_event(run, track, plan), now)
 
 
 def _chances(ranked: list[Candidate]) -> dict[TripKey, float]:
@@ -127,7 +126,7 @@ def _likeliest(chances: dict[TripKey, float]) -> tuple[Chance, ...]:
 
 
 def _is_shown(candidate: Candidate) -> bool:
-    """Whether the vehicle has done something that a parked one would not."""
+    """Whether the vehicle has moved enough along the candidate's line to tell it from a parked one."""
     hypothesis = candidate.hypothesis
     return hypothesis is None or (hypothesis.followed_m >= SHOWS_DIRECTION_M and not hypothesis.astray)
 
@@ -144,12 +143,12 @@ def _open(
     others_taken: bool,
     standing: RankedCandidates,
     search: Search,
-    timetable: Timetable,
+    plan: Plan,
     run_store: RunStore,
 ) -> None:
     instance, now = candidate.instance, search.seen_at
     if holder := standing.holders.get(instance.key):
         run_store.move(holder.run, Event.REASSIGNED, now)
-    why = reason(candidate, search, timetable, others_taken=others_taken)
+    why = reason(candidate, search, plan, others_taken=others_taken)
     if run_store.open(search.fix.vehicle_id, instance, Origin.AUTOMATIC, why, now):
         search.held = instance.key

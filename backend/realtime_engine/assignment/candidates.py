@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
 from feed.timetable.clock import parse_date, parse_time
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
 from realtime_engine.assignment import hypotheses, punctuality
 from realtime_engine.assignment.atlas import Departures
 from realtime_engine.assignment.state import Hypothesis, Search
@@ -26,9 +26,7 @@ class Candidate(NamedTuple):
     delay_s: float = 0.0
 
 
-def candidates_of(
-    hypothesis: Hypothesis, departures: Departures, search: Search, timetable: Timetable
-) -> Iterator[Candidate]:
+def candidates_of(hypothesis: Hypothesis, departures: Departures, search: Search, plan: Plan) -> Iterator[Candidate]:
     odds, pattern = math.exp(hypotheses.evidence(hypothesis)), departures.pattern
     index, timed_index = next_index(pattern, hypothesis.to_m), next_index(pattern, hypothesis.timed_m)
     due = bisect_left(
@@ -42,7 +40,7 @@ def candidates_of(
                 instance, odds * _timeliness(instance, hypothesis, first_delay_s, delay_s, search), hypothesis, delay_s
             )
     if departures.unscheduled:
-        yield from _unscheduled(hypothesis, odds, departures, search, timetable)
+        yield from _unscheduled(hypothesis, odds, departures, search, plan)
 
 
 def _timeliness(
@@ -64,9 +62,9 @@ def _timeliness(
 
 
 def _unscheduled(
-    hypothesis: Hypothesis, odds: float, departures: Departures, search: Search, timetable: Timetable
+    hypothesis: Hypothesis, odds: float, departures: Departures, search: Search, plan: Plan
 ) -> Iterator[Candidate]:
-    """A headway with no timetable has no delays. Its instance starts when the vehicle did."""
+    """The candidate on a headway with no timetable, which has no delay and starts when the vehicle did."""
     pattern, any_one = departures.pattern, departures.unscheduled[0]
     timed_due_at = scheduled_at(any_one, hypothesis.timed_m, next_index(pattern, hypothesis.timed_m))
     scheduled_s = scheduled_at(any_one, hypothesis.to_m, next_index(pattern, hypothesis.to_m)) - timed_due_at
@@ -75,11 +73,11 @@ def _unscheduled(
     every_s = max(headway.every_s for headway in nominal.trip.headways)
     if not -UNSCHEDULED_MARGIN_S <= started_at - nominal.starts_at <= every_s + UNSCHEDULED_MARGIN_S:
         return
-    held = timetable.instance(search.held) if search.held else None
+    held = plan.instance(search.held) if search.held else None
     if held and held.trip.unscheduled and held.trip.pattern.fingerprint == hypothesis.pattern:
         instance = held
     else:
         start_s = max(parse_time(nominal.key.start_time) + started_at - nominal.starts_at, 0)
-        instance = timetable.instance_on(nominal.trip, parse_date(nominal.key.start_date), start_s)
+        instance = plan.instance_on(nominal.trip, parse_date(nominal.key.start_date), start_s)
     pace = 1 if hypothesis.from_terminal else punctuality.pace(hypothesis.seen_at - hypothesis.timed_at, scheduled_s)
     yield Candidate(instance, odds * punctuality.UNDER_WAY.peak * habit(instance, search) * pace, hypothesis)

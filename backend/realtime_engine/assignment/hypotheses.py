@@ -63,7 +63,7 @@ def step_to(fix: Fix, search: Search) -> Step:
 def evidence(hypothesis: Hypothesis) -> float:
     """The log odds of service on the line against driving along it by chance, the timetable aside.
 
-    Each block counts for less than the one before, since an empty bus may well follow an avenue to its end.
+    Each stretch counts for less than the one before, since an empty bus may well follow an avenue to its end.
     """
     return (
         hypothesis.prior
@@ -127,7 +127,7 @@ def begin(pattern: Pattern, step: Step, search: Search, known: list[Hypothesis])
 
 
 def outlives_parking(hypothesis: Hypothesis, step: Step) -> bool:
-    """A vehicle that was only ever seen standing beside a line was not serving it."""
+    """Whether a hypothesis survives a long stand. One that has hardly followed its line does not."""
     return step.stood_s < PARKED_S or hypothesis.followed_m >= BETWEEN_TURNS_M
 
 
@@ -167,7 +167,7 @@ def _onward(hypothesis: Hypothesis, pattern: Pattern, step: Step) -> Spot | None
 
 
 def _misfit(pattern: Pattern, spot: Spot, step: Step, advance_m: float) -> float:
-    """What counts against a line that a step stays near: keeping wide of it, and moving without getting along it."""
+    """The doubt that a step adds, for keeping wide of the line or for moving without getting along it."""
     noise_m = matcher.NOISE_M if pattern.course.follows_streets else matcher.NO_SHAPE_ON_ROUTE_M / 2
     wide = min(max(spot.distance_m / noise_m - 1.5, 0), 1) * min(step.straight_m / BETWEEN_TURNS_M, 1)
     wasted_m = (step.straight_m if pattern.course.follows_streets else step.straight_m / 2) - advance_m - 3 * noise_m

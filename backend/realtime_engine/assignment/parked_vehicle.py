@@ -1,4 +1,4 @@
-"""Telling a vehicle that has been put away from one that is only held up."""
+"""Tells a vehicle that has been parked from one that is only held up."""
 
 from feed.timetable.geometry import distance_m
 from realtime_engine.assignment.hypotheses import evidence
@@ -19,13 +19,13 @@ BERTH_M = 100.0
 
 
 def note_berth(search: Search, fix: Fix) -> None:
-    """No schedule says where the depots are, but a vehicle shows its own, even with its tracker off overnight."""
+    """Remember where the vehicle last stood for hours, since no schedule says where the depots are."""
     if fix.timestamp - search.fix.timestamp >= BERTHED_S and apart_m(search.fix, fix) <= BERTH_M:
         search.berth = place_of(fix)
 
 
 def is_parked(search: Search, progress: Progress | None) -> bool:
-    """Whether a standing vehicle has stopped serving its run. One that the timetable has wait has not."""
+    """Whether a standing vehicle has stopped serving its run, rather than waiting for its time."""
     fix, stood_s = search.fix, search.seen_at - search.fix.timestamp
     if progress is None or stood_s < PULLED_OFF_S or may_be_waiting(search):
         return False

@@ -1,19 +1,19 @@
 """Why a trip was chosen, in words for a dispatcher."""
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from realtime_engine.assignment.candidates import Candidate
 from realtime_engine.assignment.state import Search
 
 ON_TIME_S = 60.0
 
 
-def reason(candidate: Candidate, search: Search, timetable: Timetable, *, others_taken: bool) -> str:
+def reason(candidate: Candidate, search: Search, plan: Plan, *, others_taken: bool) -> str:
     instance, hypothesis = candidate.instance, candidate.hypothesis
     trip, stops = instance.trip, instance.trip.pattern.stops
     block = f"This is the next trip of block {trip.block_id}, which the vehicle was already working"
     if hypothesis is None:
         return f"{block}, and it is near {stops[0].name}, where the trip starts."
-    route = f"route {timetable.routes[trip.route_id].name} towards {trip.headsign or stops[-1].name}"
+    route = f"route {plan.timetable.routes[trip.route_id].name} towards {trip.headsign or stops[-1].name}"
     length = (
         f"{hypothesis.followed_m / 1000:.1f} km"
         if hypothesis.followed_m >= 1000

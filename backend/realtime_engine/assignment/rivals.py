@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from feed.timetable.trips import TripKey
 from realtime_engine.assignment.candidates import Candidate
 from realtime_engine.assignment.run_store import RunStore
-from realtime_engine.assignment.state import Search
+from realtime_engine.assignment.state import Search, VehicleState
 from realtime_engine.tracking.lifecycle import OpenRun, Origin
 from realtime_engine.tracking.silence import SLOWEST_S
-from realtime_engine.tracking.track import Track
 
 WORTH_ASKING = 0.002  # the share of the best weight below which a candidate is not worth a look-up
 MOST_ASKED = 8
@@ -23,7 +22,7 @@ ABREAST_M = 300.0
 
 class Rival(NamedTuple):
     run: OpenRun
-    track: Track
+    track: VehicleState
     claim: float  # 1 where a person or the vehicle itself named the trip
 
 
@@ -32,19 +31,18 @@ class RankedCandidates(NamedTuple):
 
     candidates: list[Candidate]
     holders: dict[TripKey, Rival]
-    over: set[TripKey]
+    over: set[TripKey]  # or cancelled
 
 
-def among_others(
-    ranked: list[Candidate], search: Search, timetable: Timetable, run_store: RunStore
-) -> RankedCandidates:
+def among_others(ranked: list[Candidate], search: Search, plan: Plan, run_store: RunStore) -> RankedCandidates:
     asked = [each for each in ranked[:MOST_ASKED] if each.weight >= WORTH_ASKING * ranked[0].weight]
     keys = [each.instance.key for each in asked]
     held = run_store.holders_of(keys)
     runs = [held[key] for key in keys if key in held and held[key].vehicle_id != search.fix.vehicle_id]
     tracks = run_store.tracks_of([run.vehicle_id for run in runs])
-    holders = {run.key: _rival(run, tracks.get(run.vehicle_id, Track()), search.seen_at) for run in runs}
+    holders = {run.key: _rival(run, tracks.get(run.vehicle_id, VehicleState()), search.seen_at) for run in runs}
     over = run_store.over_among([key for key in keys if key not in held])
+    over |= {each.instance.key for each in ranked if each.instance.cancelled}
     weighed = []
     for candidate in asked:
         key, weight = candidate.instance.key, candidate.weight
@@ -53,13 +51,13 @@ def among_others(
         elif key in over and key != search.held:
             weight *= MISTAKEN
         for rival in holders.values():
-            if _out_of_order(candidate, rival, timetable):
+            if _out_of_order(candidate, rival, plan):
                 weight *= 1 - rival.claim * (1 - OVERTAKES)
         weighed.append(candidate._replace(weight=weight))
     return RankedCandidates(sorted(weighed + ranked[len(asked) :], key=lambda each: -each.weight), holders, over)
 
 
-def _rival(run: OpenRun, track: Track, now: float) -> Rival:
+def _rival(run: OpenRun, track: VehicleState, now: float) -> Rival:
     if run.origin is not Origin.AUTOMATIC or (track.fix and track.fix.trip_id == run.key.trip_id):
         return Rival(run, track, 1)
     if (search := track.search) is None or search.held != run.key:
@@ -68,9 +66,9 @@ def _rival(run: OpenRun, track: Track, now: float) -> Rival:
     return Rival(run, track, min(search.claim, STRONGEST_CLAIM) * (LAPSED_CLAIM if lapsed else 1))
 
 
-def _out_of_order(candidate: Candidate, rival: Rival, timetable: Timetable) -> bool:
+def _out_of_order(candidate: Candidate, rival: Rival, plan: Plan) -> bool:
     """Whether one of the two would have had to overtake the other."""
-    theirs, progress, mine = timetable.instance(rival.run.key), rival.track.progress_of(rival.run), candidate.instance
+    theirs, progress, mine = plan.instance(rival.run.key), rival.track.progress_of(rival.run), candidate.instance
     if (
         theirs is None
         or progress is None

@@ -1,10 +1,11 @@
-"""What is remembered about a vehicle whose trips Databús finds."""
+"""What automatic assignment remembers about a vehicle."""
 
 from msgspec import Struct
 
 from feed.timetable.geometry import Place
 from feed.timetable.trips import TripKey
 from realtime_engine.tracking.fix import Fix
+from realtime_engine.tracking.track import Track
 
 
 class Hypothesis(Struct, frozen=True, array_like=True):
@@ -54,3 +55,9 @@ class Search(Struct, array_like=True):
     loyalty: float = 0.8  # how often its next trip is on the same route
     berth: Place | None = None  # where it last stood for hours
     asked_at: float = 0.0  # when other vehicles' runs were last looked at
+
+
+class VehicleState(Track, frozen=True, array_like=True):
+    """Everything that is remembered about a vehicle between two fixes."""
+
+    search: Search | None = None  # for its trip, if Databús is to find that

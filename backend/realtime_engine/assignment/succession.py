@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance, TripKey
-from realtime_engine.assignment.atlas import atlas_of
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
+from feed.timetable.trips import TripKey
+from realtime_engine.assignment.atlas import atlas_of, departures_around
 from realtime_engine.assignment.hypotheses import TERMINAL_M, from_first_stop_m
 from realtime_engine.assignment.state import Chance, Search, TripEnd
 from realtime_engine.tracking.fix import Fix
@@ -22,20 +24,22 @@ NEW_DUTY_S = 5400.0  # which are at least this far apart
 LOYALTY_LEARNT = 0.3  # from each trip
 LOYALTY_RANGE = 0.3, 0.97
 
+_departs_at = attrgetter("departs_at")
 
-def arrive(search: Search, chances: Iterable[Chance], timetable: Timetable) -> None:
+
+def arrive(search: Search, chances: Iterable[Chance], plan: Plan) -> None:
     """Note that the vehicle has come to the end of one of these trips, the likeliest first."""
-    served = [(instance, each.share) for each in chances if (instance := timetable.instance(each.key))]
+    served = [(instance, each.share) for each in chances if (instance := plan.instance(each.key))]
     search.held, search.claim, search.chances, search.asked_at = None, 0, (), 0
     if not served:
         return
     in_block, in_turn, off_duty = [], [], 0.0
     for instance, share in served:
-        if following := timetable.following(instance):
+        if following := plan.following(instance):
             in_block.append(Chance(following.key, share))
-        elif _ends_a_block(instance, timetable):
+        elif _ends_a_block(instance, plan):
             off_duty += share
-        elif following := _next_in_turn(instance, search.fix, timetable):
+        elif following := _next_in_turn(instance, search.fix, plan):
             in_turn.append(Chance(following.key, share))
     likeliest = served[0][0]
     route_id = likeliest.trip.route_id
@@ -64,21 +68,18 @@ def habit(instance: TripInstance, search: Search) -> float:
     return weight * (1 - arrival.off_duty * (1 - STAYS_ON_DUTY))
 
 
-def _ends_a_block(instance: TripInstance, timetable: Timetable) -> bool:
-    """Some schedules give every trip a block of its own, which says nothing."""
+def _ends_a_block(instance: TripInstance, plan: Plan) -> bool:
+    """Whether a trip with no next one ends a real block. Some schedules give every trip a block of its own."""
     trip = instance.trip
-    return not trip.headways and len(timetable.blocks.get(trip.block_id, ())) > 1
+    return not trip.headways and len(plan.timetable.blocks.get(trip.block_id, ())) > 1
 
 
-def _next_in_turn(instance: TripInstance, fix: Fix, timetable: Timetable) -> TripInstance | None:
-    atlas, onward = atlas_of(timetable), []
-    last = instance.trip.pattern.stops[-1].place
-    terminal = Fix(fix.vehicle_id, fix.timestamp, *last)
-    running = atlas.departures(timetable, fix.timestamp)
-    for departures in (running[each] for each in atlas.near(terminal) if each in running):
+def _next_in_turn(instance: TripInstance, fix: Fix, plan: Plan) -> TripInstance | None:
+    """The route's next departure from the stop at which an instance ends."""
+    terminal = Fix(fix.vehicle_id, fix.timestamp, *instance.trip.pattern.stops[instance.last_index].place)
+    running, onward = departures_around(plan, fix.timestamp), []
+    for departures in (running[each] for each in atlas_of(plan.timetable).near(terminal) if each in running):
         if from_first_stop_m(departures.pattern, terminal) <= TERMINAL_M:
-            first = bisect_left(departures.scheduled, instance.ends_at, key=lambda each: each.departs_at)
-            onward += [each for each in departures.scheduled[first:] if each.trip.route_id == instance.trip.route_id][
-                :1
-            ]
-    return min(onward, key=lambda each: each.departs_at, default=None)
+            later = departures.scheduled[bisect_left(departures.scheduled, instance.ends_at, key=_departs_at) :]
+            onward += [each for each in later if each.trip.route_id == instance.trip.route_id and not each.cancelled]
+    return min(onward, key=_departs_at, default=None)

@@ -1,17 +1,17 @@
-"""The trips that a driver is offered."""
+"""The trips on offer, as the driver's page shows them."""
 
 from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
 from feed.timetable.network import Route
 from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
+from feed.timetable.trips import TripKey
 from realtime_engine.runs.models import Run
+from realtime_engine.runs.offers import is_near, trips_to_offer
 from realtime_engine.tracking.lifecycle import Origin, State
-
-LATE_S = 1800  # a trip is still offered this long after it should have ended
-AHEAD_S = 3 * 3600
 
 
 class Choice(NamedTuple):
@@ -25,34 +25,36 @@ class Choice(NamedTuple):
 
 def describe(instance: TripInstance, vehicle_id: str, timetable: Timetable) -> Choice:
     trip = instance.trip
+    named = {"trip_id": trip.id} if trip.unscheduled else instance.key._asdict()  # it starts when it is confirmed
     return Choice(
         timetable.routes[trip.route_id],
         trip.destination,
         trip.pattern.stops[0].name,
         None if trip.unscheduled else datetime.fromtimestamp(instance.departs_at, timetable.zone),
-        urlencode({"vehicle": vehicle_id, **instance.key._asdict()}),
+        urlencode({"vehicle": vehicle_id, **named}),
     )
 
 
-def on_route(route_id: str, vehicle_id: str, timetable: Timetable, now: float) -> list[Choice]:
-    """By departure. A trip that keeps no timetable is offered once."""
-    runs = Run.objects.open().filter(route_id=route_id, origin=Origin.PERSON)
-    taken = {run.key: run.vehicle_id for run in runs}
-    instances = {
-        each.trip.id if each.trip.unscheduled else each.key: each
-        for each in timetable.instances_between(now - LATE_S, now + AHEAD_S)
-        if each.trip.route_id == route_id
-    }
+def on_route(route_id: str, vehicle_id: str, plan: Plan, now: float) -> list[Choice]:
+    """The offers near now, by departure. A trip that keeps no timetable is offered once."""
+    taken = {run.key: run.vehicle_id for run in Run.objects.open().filter(route_id=route_id, origin=Origin.PERSON)}
+    near = (each for each in trips_to_offer(plan, route_id, now) if is_near(each, now))
+    instances = {each.trip.id if each.trip.unscheduled else each.key: each for each in near}
     return [
-        describe(each, vehicle_id, timetable)._replace(taken_by=taken.get(each.key, ""))
-        for each in sorted(instances.values(), key=lambda each: each.departs_at)
+        describe(each, vehicle_id, plan.timetable)._replace(taken_by=taken.get(each.key, ""))
+        for each in instances.values()
+        if not (
+            each.trip.unscheduled
+            and (starting := plan.instance(TripKey(each.trip.id, "", ""), now))
+            and starting.cancelled
+        )
     ]
 
 
-def after(run: Run, timetable: Timetable) -> dict[str, Choice]:
+def after(run: Run, plan: Plan) -> dict[str, Choice]:
     """What may follow a run that has ended: the block's next trip, and the same one again if it was cut short."""
-    if (instance := timetable.instance(run.key)) is None:
+    if (instance := plan.instance(run.key)) is None:
         return {}
-    again = instance if instance.trip.unscheduled or run.state != State.COMPLETED else None
-    offers = {"next": timetable.following(instance), "again": again}
-    return {name: describe(each, run.vehicle_id, timetable) for name, each in offers.items() if each}
+    may_repeat = not instance.cancelled and (instance.trip.unscheduled or run.state != State.COMPLETED)
+    offers = {"next": plan.following(instance), "again": instance if may_repeat else None}
+    return {name: describe(each, run.vehicle_id, plan.timetable) for name, each in offers.items() if each}

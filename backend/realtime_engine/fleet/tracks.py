@@ -6,26 +6,34 @@ from typing import TypeVar
 
 import msgspec
 
-from realtime_engine import keys
+from feed.timetable.clock import DAY_S
+from realtime_engine import keys, redis_client
+from realtime_engine.assignment.state import VehicleState
 from realtime_engine.redis_client import Client
 from realtime_engine.tracking.fix import Occupancy
-from realtime_engine.tracking.track import Track
 
-KEPT_S = 86_400
+KEPT_S = DAY_S
 
 _encode = msgspec.msgpack.Encoder().encode
 Value = TypeVar("Value")
 
 
-def load(redis: Client, vehicle_ids: Collection[str]) -> dict[str, Track]:
-    return _load(redis, vehicle_ids, keys.track, Track)
+def load(redis: Client, vehicle_ids: Collection[str]) -> dict[str, VehicleState]:
+    return _load(redis, vehicle_ids, keys.track, VehicleState)
+
+
+def latest(vehicle_id: str) -> VehicleState:
+    """One vehicle's track, which is empty if Redis has none or is out of reach."""
+    with redis_client.if_reachable() as redis:
+        return load(redis, [vehicle_id]).get(vehicle_id) or VehicleState()
+    return VehicleState()
 
 
 def load_occupancies(redis: Client, vehicle_ids: Collection[str]) -> dict[str, Occupancy]:
     return _load(redis, vehicle_ids, keys.occupancy, Occupancy)
 
 
-def save(pipeline: Client, tracks: Mapping[str, Track], occupancies: Mapping[str, Occupancy]) -> None:
+def save(pipeline: Client, tracks: Mapping[str, VehicleState], occupancies: Mapping[str, Occupancy]) -> None:
     for vehicle_id, track in tracks.items():
         pipeline.execute_command("SETEX", keys.track(vehicle_id), KEPT_S, _encode(track))
     for vehicle_id, occupancy in occupancies.items():

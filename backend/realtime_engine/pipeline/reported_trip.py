@@ -1,61 +1,48 @@
-"""Trips that a vehicle names in its own fixes."""
+"""Opens and ends runs by the trip that a vehicle names in its own fixes."""
 
-from feed.timetable.clock import parse_date, parse_time
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance, TripKey
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
+from feed.timetable.trips import TripKey
 from realtime_engine.assignment.run_store import RunStore
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event, OpenRun, Origin
 from realtime_engine.tracking.matcher import spots_on
 from realtime_engine.tracking.trip_end import PAST_END_S
-from realtime_engine.tracking.trip_start import is_at_first_stop
+from realtime_engine.tracking.trip_start import SIGN_ON_S, is_at_first_stop
 
-SIGN_ON_S = 1800.0  # how long before its departure a lingering id may open a trip
 RETRIED_EVERY_S = 30
 
 
-def label(fix: Fix | None) -> TripKey | None:
-    return TripKey(fix.trip_id, fix.start_date, fix.start_time) if fix and fix.trip_id else None
+def label(fix: Fix | None) -> TripKey:
+    """The trip as a fix names it. Any part may be blank."""
+    return TripKey(fix.trip_id, fix.start_date, fix.start_time) if fix and fix.trip_id else TripKey("", "", "")
 
 
-def named_instance(fix: Fix, timetable: Timetable) -> TripInstance | None:
-    """The instance that a fix names. A date or time that cannot be read counts as not given."""
-    if (trip := timetable.trips.get(fix.trip_id)) is None:
-        return None
-    try:
-        day = parse_date(fix.start_date) if fix.start_date else None
-        start_s = parse_time(fix.start_time) if fix.start_time and trip.headways else None
-    except ValueError:
-        day = start_s = None
-    nearest = timetable.nearest_instance(trip, fix.timestamp, day)
-    if nearest is None or start_s is None:
-        return nearest
-    return timetable.instance(nearest.key._replace(start_time=fix.start_time))
-
-
-def contradicts(fix: Fix, previous: Fix | None, run: OpenRun, timetable: Timetable) -> bool:
+def contradicts(fix: Fix, previous: Fix | None, run: OpenRun, plan: Plan) -> bool:
     """Whether a fix takes the vehicle off its run. A person's run always stands."""
     if run.origin is Origin.PERSON or not fix.trip_id:
         return run.origin is Origin.REPORTED
+    if run.origin is Origin.REPORTED and label(fix) == label(previous):
+        return False  # even if a new schedule has since renamed the run's trip
     if fix.trip_id != run.key.trip_id:
-        return run.origin is Origin.REPORTED or fix.trip_id in timetable.trips
+        return run.origin is Origin.REPORTED or fix.trip_id in plan.timetable.trips
     if label(fix) == label(previous) or not (fix.start_date or fix.start_time):
         return False
-    named = named_instance(fix, timetable)
+    named = plan.instance(label(fix), fix.timestamp)
     if named is None:
         return False
     return named.key != run.key if fix.start_time else named.key.start_date != run.key.start_date
 
 
-def open_reported(fix: Fix, previous: Fix | None, timetable: Timetable, run_store: RunStore) -> OpenRun | None:
+def open_reported(fix: Fix, previous: Fix | None, plan: Plan, run_store: RunStore) -> OpenRun | None:
     """Open the run that a fix names, for a vehicle that has none."""
-    instance = named_instance(fix, timetable)
-    if instance is None:
+    instance = plan.instance(label(fix), fix.timestamp)
+    if instance is None or instance.cancelled:
         return None
     lingers = label(fix) == label(previous)
     if lingers and previous and not (_is_retried(fix, previous, instance) and _could_resume(fix, instance)):
         return None
-    if run_store.is_over(instance.key):
+    if run_store.over_among([instance.key]):
         return None
     holder = run_store.holders_of([instance.key]).get(instance.key)
     if holder and instance.trip.unscheduled and not fix.start_time:
@@ -68,7 +55,7 @@ def open_reported(fix: Fix, previous: Fix | None, timetable: Timetable, run_stor
 
 
 def _is_retried(fix: Fix, previous: Fix, instance: TripInstance) -> bool:
-    """An id that opened nothing is tried again now and then, since each try costs the run_store a look-up."""
+    """Whether to try an id that opened nothing again. That is done only now and then, since each try costs a query."""
     return instance.trip.unscheduled or fix.timestamp // RETRIED_EVERY_S != previous.timestamp // RETRIED_EVERY_S
 
 

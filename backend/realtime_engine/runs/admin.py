@@ -1,4 +1,3 @@
-import time
 from datetime import UTC, datetime
 
 from django.contrib import admin, messages
@@ -7,7 +6,7 @@ from django.http import HttpRequest
 
 from feed.admin_mixins import Uneditable
 from feed.permissions import is_dispatcher
-from realtime_engine.runs import transitions
+from realtime_engine.runs import commands
 from realtime_engine.runs.models import Arrival, Run, Transition
 
 
@@ -54,5 +53,5 @@ class RunAdmin(Uneditable, admin.ModelAdmin[Run]):
     def end(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
         run_ids = list(queryset.filter(ended_at=None).values_list("id", flat=True))
         for run_id in run_ids:
-            transitions.end(run_id, time.time(), actor=request.user.get_username())
+            commands.end(run_id, request.user.get_username())
         self.message_user(request, f"Runs ended: {len(run_ids)}.", messages.SUCCESS)

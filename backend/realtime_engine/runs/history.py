@@ -1,11 +1,11 @@
-"""Storing what runs did. Writing a batch twice stores it once."""
+"""Stores runs' fixes and arrivals. Writing a batch twice stores it once."""
 
 from collections.abc import Sequence
 
 from django.db import connection, transaction
 from msgspec.structs import asdict
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from realtime_engine.runs.models import Arrival, Position
 from realtime_engine.tracking.advance import advance
 from realtime_engine.tracking.fix import Fix
@@ -24,7 +24,7 @@ _INSERT_POSITION = f"""
 
 
 def record(fixes: Sequence[tuple[int, Fix]], visits: Sequence[Visit], now: float) -> None:
-    """Each fix comes with its run's id."""
+    """Store fixes, each given with its run's id, and visits."""
     rows = [
         (run_id, fix.timestamp, fix.latitude, fix.longitude, fix.bearing, fix.speed_mps, fix.odometer_m)
         for run_id, fix in fixes
@@ -41,9 +41,9 @@ def record(fixes: Sequence[tuple[int, Fix]], visits: Sequence[Visit], now: float
         )
 
 
-def recover_progress(run: OpenRun, timetable: Timetable, before: float) -> Progress | None:
+def recover_progress(run: OpenRun, plan: Plan, before: float) -> Progress | None:
     """Follow a run's stored fixes again, for when Redis has lost its progress."""
-    instance, progress = timetable.instance(run.key), None
+    instance, progress = plan.instance(run.key), None
     stored = Position.objects.filter(run_id=run.id, timestamp__lt=before).order_by("timestamp")
     for row in stored.values_list(*_FIX_COLUMNS):
         fix = Fix(run.vehicle_id, *row)

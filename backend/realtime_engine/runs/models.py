@@ -16,15 +16,15 @@ class RunQuerySet(models.QuerySet["Run"]):
     def open(self) -> "RunQuerySet":
         return self.filter(IS_OPEN)
 
-    def on(self, key: TripKey) -> "RunQuerySet":
-        return self.filter(**key._asdict())
+    def on(self, *keys: TripKey) -> "RunQuerySet":
+        """The runs on these instances and, where there are several, on any other that only mixes their parts."""
+        return self.filter(**{f"{name}__in": {getattr(key, name) for key in keys} for name in TripKey._fields})
 
     def for_core(self) -> list[OpenRun]:
-        columns = ("id", "vehicle_id", *TripKey._fields, "route_id", "state", "origin", "opened_at")
-        rows = self.order_by().values_list(*columns, "short_turn_sequence", "whole_block")
+        columns = ("id", "vehicle_id", *TripKey._fields, "route_id", "state", "origin", "opened_at", "whole_block")
         return [
-            OpenRun(pk, bus, TripKey(*key), route_id, State(state), Origin(origin), opened_at.timestamp(), turn, whole)
-            for pk, bus, *key, route_id, state, origin, opened_at, turn, whole in rows
+            OpenRun(pk, bus, TripKey(*key), route_id, State(state), Origin(origin), opened_at.timestamp(), whole)
+            for pk, bus, *key, route_id, state, origin, opened_at, whole in self.order_by().values_list(*columns)
         ]
 
 
@@ -40,7 +40,6 @@ class Run(models.Model):
     state = models.CharField(max_length=16, choices=STATES)
     origin = models.CharField(max_length=16, choices=[(origin.value, origin.value) for origin in Origin])
     reason = models.TextField("why this trip", blank=True)
-    short_turn_sequence = models.BigIntegerField("turns short at stop sequence", null=True, blank=True)
     whole_block = models.BooleanField(default=False, help_text="Whether the block's next trip opens after this one.")
     opened_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True, blank=True, db_index=True)
@@ -64,7 +63,7 @@ class Run(models.Model):
         return TripKey(self.trip_id, self.start_date, self.start_time)
 
     def for_core(self) -> OpenRun:
-        status = State(self.state), Origin(self.origin), self.opened_at.timestamp(), self.short_turn_sequence
+        status = State(self.state), Origin(self.origin), self.opened_at.timestamp()
         return OpenRun(self.id, self.vehicle_id, self.key, self.route_id, *status, self.whole_block)
 
 

@@ -1,24 +1,22 @@
-"""The core's view of the stored runs, for the length of one batch."""
+"""The runs in SQL, as the core reads and moves them during one batch."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 
-from feed.timetable.trips import TripInstance, TripKey
+from feed.plan.instance import TripInstance
+from feed.timetable.trips import TripKey
 from realtime_engine import redis_client
+from realtime_engine.assignment.state import VehicleState
 from realtime_engine.fleet import tracks
 from realtime_engine.runs import transitions
-from realtime_engine.runs.models import Run, RunQuerySet
-from realtime_engine.runs.signals import cancellations_wanted
+from realtime_engine.runs.models import Run
 from realtime_engine.runs.transitions import CONFIRM
-from realtime_engine.tracking.lifecycle import OPEN, Event, OpenRun, Origin, State, next_state
-from realtime_engine.tracking.track import Track
+from realtime_engine.tracking.lifecycle import OPEN, OVER, Event, OpenRun, Origin, next_state
 
-IS_OVER = Q(state__in=[State.COMPLETED, State.INTERRUPTED, State.SHORT_TURNED]) | Q(transitions__event=Event.CANCEL)
+IS_OVER = Q(state__in=OVER) | Q(transitions__event=Event.CANCEL)
 
 
 class SqlRunStore:
@@ -44,18 +42,14 @@ class SqlRunStore:
     def run_of(self, vehicle_id: str) -> OpenRun | None:
         return self._by_vehicle.get(vehicle_id)
 
-    def is_over(self, key: TripKey) -> bool:
-        return Run.objects.on(key).filter(IS_OVER).exists()
-
     def holders_of(self, keys: Collection[TripKey]) -> Mapping[TripKey, OpenRun]:
-        return {run.key: run for run in _runs_like(keys).open().for_core() if run.key in keys}
+        return {run.key: run for run in Run.objects.on(*keys).open().for_core() if run.key in keys}
 
     def over_among(self, keys: Collection[TripKey]) -> set[TripKey]:
-        rows = _runs_like(keys).filter(IS_OVER).order_by().values_list(*TripKey._fields)
-        cancelled = {key for is_cancelled in self._cancellations for key in keys if is_cancelled(key)}
-        return {TripKey(*row) for row in rows}.intersection(keys) | cancelled
+        rows = Run.objects.on(*keys).filter(IS_OVER).order_by().values_list(*TripKey._fields)
+        return {TripKey(*row) for row in rows}.intersection(keys)
 
-    def tracks_of(self, vehicle_ids: Collection[str]) -> Mapping[str, Track]:
+    def tracks_of(self, vehicle_ids: Collection[str]) -> Mapping[str, VehicleState]:
         return tracks.load(redis_client.shared(), vehicle_ids)
 
     def open(
@@ -84,20 +78,9 @@ class SqlRunStore:
         self._note(Run.objects.get(id=run.id).for_core())
         return None
 
-    @cached_property
-    def _cancellations(self) -> list[Callable[[TripKey], bool]]:
-        answers: list[tuple[Any, Any]] = cancellations_wanted.send(SqlRunStore)
-        return [test for _, test in answers]
-
     def _note(self, run: OpenRun | None) -> OpenRun | None:
         if run and run.state in OPEN:
             self._by_vehicle[run.vehicle_id] = run
         elif run and (known := self._by_vehicle.get(run.vehicle_id)) and known.id == run.id:
             del self._by_vehicle[run.vehicle_id]
         return run
-
-
-def _runs_like(keys: Collection[TripKey]) -> RunQuerySet:
-    """The runs on these instances, and on any other that only mixes their parts."""
-    parts = {f"{name}__in": {getattr(key, name) for key in keys} for name in TripKey._fields}
-    return Run.objects.filter(**parts)

@@ -1,4 +1,4 @@
-"""Opening and moving runs.
+"""Opens runs and moves them from state to state.
 
 The API, the stale scan and the position task all move runs, so each move is a compare-and-set in SQL.
 """
@@ -10,20 +10,15 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from msgspec.structs import replace
 
-from feed.timetable.trips import TripInstance
-from realtime_engine.runs import mirror, outbox
+from feed.changes.alert_text import Author
+from feed.plan.instance import TripInstance
+from realtime_engine.runs import mirror, outbox, short_turns
 from realtime_engine.runs.models import Run, Transition
-from realtime_engine.runs.signals import vehicle_freed
-from realtime_engine.tracking.lifecycle import OPEN, UNDER_WAY, Event, OpenRun, Origin, State, next_state
+from realtime_engine.tracking.lifecycle import ENDED_SHORT, OPEN, Event, OpenRun, Origin, State, next_state
 
 INITIALIZE = (Event.VALIDATE, Event.INITIALIZE)
 CONFIRM = (*INITIALIZE, Event.CONFIRMED)
 REJECT = (Event.REJECTED,)
-FREEING = {
-    Event.COMPLETED,
-    Event.SHORT_TURNED,
-    Event.TRACKING_EXPIRED,
-}  # a dead tracker may come back for the next trip
 
 
 def create(
@@ -54,15 +49,26 @@ def create(
             for step in steps:
                 step.run = stored
             Transition.objects.bulk_create(steps)
+            if state is State.CONFIRMED:
+                short_turns.resume(stored.for_core(), actor)
     except IntegrityError:
         return None
     return _after_commit(stored.for_core())
 
 
 def move(
-    run: OpenRun, event: Event, now: float, *, actor: str = "", details: Mapping[str, object] | None = None
+    run: OpenRun,
+    event: Event,
+    now: float,
+    *,
+    actor: str = "",
+    details: Mapping[str, object] | None = None,
+    ended_by: Author | None = None,
 ) -> OpenRun | None:
-    """The run in its new state. None if the event is forbidden, or the run is no longer in the state given."""
+    """Give the run in its new state. None if the event is forbidden, or the run is no longer in the state given.
+
+    `ended_by` is whoever ends the run short of where the plan has it end.
+    """
     if (target := next_state(run.state, event)) is None:
         return None
     moment = datetime.fromtimestamp(now, UTC)
@@ -73,35 +79,11 @@ def move(
         step = Transition(run_id=run.id, event=event, from_state=run.state, to_state=target, timestamp=moment)
         step.actor, step.details = actor, details or {}
         step.save()
+        if target is State.CONFIRMED:
+            short_turns.resume(run, actor)
+        elif target in ENDED_SHORT:
+            short_turns.record_end(run, ended_by)
     return _after_commit(replace(run, state=target))
-
-
-def apply(
-    run_id: int,
-    event: Event,
-    now: float,
-    *,
-    actor: str = "",
-    details: Mapping[str, object] | None = None,
-    carry_on: bool = True,
-) -> bool:
-    """Apply an event to a run in whatever state it is. One that has been applied before succeeds, and does nothing.
-
-    Without `carry_on`, a whole block ends with this run.
-    """
-    while (run := Run.objects.get(id=run_id).for_core()) and next_state(run.state, event):
-        with transaction.atomic():
-            if moved := move(run, event, now, actor=actor, details=details):
-                if carry_on and event in FREEING and run.state in UNDER_WAY:
-                    vehicle_freed.send(Run, run=moved, now=now)
-                return True
-    return Transition.objects.filter(run_id=run_id, event=event).exists()
-
-
-def end(run_id: int, now: float, *, actor: str) -> bool:
-    """End a run on a person's word, by the event that suits its state."""
-    events = Event.REJECTED, Event.CANCEL, Event.COMPLETED
-    return any(apply(run_id, event, now, actor=actor, carry_on=False) for event in events)
 
 
 def _after_commit(run: OpenRun) -> OpenRun:

@@ -1,4 +1,4 @@
-"""Draining a shard of the inbox. A batch goes to SQL first, then to Redis, so one that is cut short can be repeated."""
+"""Drains a shard of the inbox. A batch goes to SQL, then to Redis, so one that is cut short can be repeated."""
 
 import logging
 import time
@@ -12,9 +12,10 @@ from redis import RedisError, WatchError
 from redis.exceptions import LockNotOwnedError
 from redis.lock import Lock
 
-from feed.schedule import active
-from feed.timetable.timetable import Timetable
+from feed.changes.in_force import current_plan
+from feed.plan.plan import Plan
 from realtime_engine import keys, redis_client
+from realtime_engine.assignment.state import VehicleState
 from realtime_engine.fleet import tracks
 from realtime_engine.fleet.outcomes import Outcome, Tally
 from realtime_engine.pipeline.follow import follow
@@ -24,7 +25,6 @@ from realtime_engine.runs.store import SqlRunStore
 from realtime_engine.telemetry import gate, inbox
 from realtime_engine.tracking.fix import Fix, Occupancy, Reading
 from realtime_engine.tracking.lifecycle import TRACKED
-from realtime_engine.tracking.track import Track
 from realtime_engine.tracking.visits import Visit
 
 logger = logging.getLogger(__name__)
@@ -34,16 +34,18 @@ WORK_S = 2  # a batch stops here, well inside its lease, and leaves the rest for
 
 
 class Batch:
-    def __init__(self, redis: Client, lease: Lock, timetable: Timetable | None, readings: Sequence[Reading]) -> None:
+    """Readings on their way through the core, and what they leave to be stored."""
+
+    def __init__(self, redis: Client, lease: Lock, plan: Plan | None, readings: Sequence[Reading]) -> None:
         vehicle_ids = {reading.vehicle_id for reading in readings}
         counted_ids = {reading.vehicle_id for reading in readings if isinstance(reading, Occupancy)}
         self._lease, self._readings = lease, readings
-        self.tracks: dict[str, Track] = {}
+        self.tracks: dict[str, VehicleState] = {}
         self.occupancies = tracks.load_occupancies(redis, counted_ids)
         self.tally = Tally()
         self._fixes: list[tuple[int, Fix]] = []
         self._visits: list[Visit] = []
-        self._timetable = timetable
+        self._plan = plan
         self._run_store = SqlRunStore(vehicle_ids)
         self._remembered = tracks.load(redis, vehicle_ids)
         self._automatic = gate.automatic(redis, vehicle_ids)
@@ -90,14 +92,14 @@ class Batch:
             self.tally.drop(fix.vehicle_id, Outcome.SERVER_ERROR, type(error).__name__)
 
     def _take_fix(self, fix: Fix) -> None:
-        vehicle_id, timetable = fix.vehicle_id, self._timetable
-        if timetable is None:
+        vehicle_id, plan = fix.vehicle_id, self._plan
+        if plan is None:
             self.tally.drop(vehicle_id, Outcome.NO_RUN, "No schedule is active.")
             return
-        track, run = self._remembered.get(vehicle_id) or Track(), self._run_store.run_of(vehicle_id)
+        track, run = self._remembered.get(vehicle_id) or VehicleState(), self._run_store.run_of(vehicle_id)
         if run and run.state in TRACKED and not track.progress_of(run):
-            track = replace(track, progress=history.recover_progress(run, timetable, before=fix.timestamp))
-        followed = follow(fix, track, timetable, self._run_store, auto=vehicle_id in self._automatic)
+            track = replace(track, progress=history.recover_progress(run, plan, before=fix.timestamp))
+        followed = follow(fix, track, plan, self._run_store, auto=vehicle_id in self._automatic)
         self.tracks[vehicle_id] = self._remembered[vehicle_id] = followed.track
         self._visits += followed.visits
         if followed.run:
@@ -111,7 +113,7 @@ class Batch:
 
 
 def drain(shard: int) -> None:
-    redis, timetable = redis_client.shared(), active.timetable()
+    redis, plan = redis_client.shared(), current_plan()
     lease = redis.lock(keys.inbox_lease(shard), timeout=LEASE_S, blocking=False)
     if not lease.acquire():
         return  # its holder looks again once it has let go
@@ -119,7 +121,7 @@ def drain(shard: int) -> None:
         if not redis.exists(keys.GATE_READY):
             mirror.rebuild(redis)
         if readings := inbox.peek(redis, shard, settings.TELEMETRY_BATCH_SIZE):
-            batch = Batch(redis, lease, timetable, readings)
+            batch = Batch(redis, lease, plan, readings)
             _finish(redis, lease, shard, batch, batch.take())
     except (LockNotOwnedError, WatchError):
         logger.warning("The lease on shard %s was lost, so its batch is left for the next task.", shard)
@@ -131,7 +133,7 @@ def drain(shard: int) -> None:
 
 
 def _finish(redis: Client, lease: Lock, shard: int, batch: Batch, taken: int) -> None:
-    """Without the lease, another task may have these readings, or an emptied Redis new ones in their place."""
+    """Save the tracks and trim the inbox, unless the lease is lost: other readings may then be in their place."""
     with redis.pipeline() as pipeline:
         pipeline.watch(lease.name)
         if not lease.owned():

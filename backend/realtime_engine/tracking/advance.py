@@ -1,9 +1,9 @@
-"""Moving a run's progress on by one fix."""
+"""Moves a run's progress on by one fix."""
 
 from copy import copy
 
+from feed.plan.instance import TripInstance
 from feed.timetable.geometry import distance_m
-from feed.timetable.trips import TripInstance
 from realtime_engine.tracking import matcher, trip_end, trip_start
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import OpenRun
@@ -33,7 +33,7 @@ def advance(
     matcher.note_heading(progress, fix)
     if instance:
         step = _continue if progress.started else _await_start
-        visits = step(progress, fix, instance, trip_end.final_index(run, instance))
+        visits = step(progress, fix, instance)
     progress.fix, progress.doubted = fix, None
     if instance:
         set_status(progress, instance)
@@ -58,7 +58,7 @@ def _is_jump(progress: Progress, fix: Fix, instance: TripInstance | None) -> boo
     return bool(instance and on_route and step_m > LEAP_M and not matcher.spots_on(instance.trip.pattern, fix))
 
 
-def _await_start(progress: Progress, fix: Fix, instance: TripInstance, final: int) -> list[Visit]:
+def _await_start(progress: Progress, fix: Fix, instance: TripInstance) -> list[Visit]:
     first_m = instance.trip.pattern.offsets_m[0]
     before, trail = progress.trail, trip_start.extend_trail(progress, fix, instance)
     progress.trail = trail
@@ -67,7 +67,7 @@ def _await_start(progress: Progress, fix: Fix, instance: TripInstance, final: in
         place(progress, first_m if from_terminal else min(before.to_m, trail.to_m), before.seen_at, instance)
         progress.started, progress.trail, progress.smoothed_m = True, None, trail.to_m
         progress.laying_over = instance.departs_at - fix.timestamp > FALSE_START_EARLY_S
-        return _move(progress, trail.to_m, fix.timestamp, instance, final)
+        return _move(progress, trail.to_m, fix.timestamp, instance)
     serving = trail and trail.to_m > first_m + trip_start.AT_TERMINAL_M and trip_start.could_be_serving(trail, instance)
     place(progress, trail.to_m if trail and serving else first_m, fix.timestamp, instance)
     if trail and trail.to_m <= first_m + trip_start.AT_TERMINAL_M:
@@ -77,24 +77,24 @@ def _await_start(progress: Progress, fix: Fix, instance: TripInstance, final: in
     return []
 
 
-def _continue(progress: Progress, fix: Fix, instance: TripInstance, final: int) -> list[Visit]:
+def _continue(progress: Progress, fix: Fix, instance: TripInstance) -> list[Visit]:
     pattern, now = instance.trip.pattern, fix.timestamp
     if spot := matcher.match_onward(progress, fix, instance.trip.timing):
         progress.smoothed_m = matcher.smoothed(progress.smoothed_m, spot.offset_m, now - progress.matched_at)
         # The final stop is judged on the fix itself, since no later one may come.
-        there = spot.offset_m >= arrival_mark_m(pattern, final)
-        visits = _move(progress, spot.offset_m if there else progress.smoothed_m, now, instance, final)
-        if not progress.finished and trip_end.has_pulled_up(progress, instance, final):
+        there = spot.offset_m >= arrival_mark_m(pattern, instance.last_index)
+        visits = _move(progress, spot.offset_m if there else progress.smoothed_m, now, instance)
+        if not progress.finished and trip_end.has_pulled_up(progress, instance):
             progress.matched_at = progress.moved_at
-            visits += _move(progress, pattern.offsets_m[final], progress.moved_at, instance, final)
+            visits += _move(progress, pattern.offsets_m[instance.last_index], progress.moved_at, instance)
         return visits
     may_restart = progress.laying_over or now < instance.departs_at or trip_start.is_at_first_stop(fix, instance)
     if may_restart and _is_near_start(progress, instance):
         progress.started, progress.laying_over, progress.calls = False, False, ()
-        return _await_start(progress, fix, instance, final)
-    if trip_end.has_overshot(progress, fix, instance, final):
-        beyond_m = distance_m(pattern.stops[final].place, fix.latitude, fix.longitude)
-        return _move(progress, pattern.offsets_m[final] + beyond_m, now, instance, final)
+        return _await_start(progress, fix, instance)
+    if trip_end.has_overshot(progress, fix, instance):
+        beyond_m = distance_m(pattern.stops[instance.last_index].place, fix.latitude, fix.longitude)
+        return _move(progress, pattern.offsets_m[instance.last_index] + beyond_m, now, instance)
     _stray(progress, fix, instance)
     return []
 
@@ -120,8 +120,8 @@ def _stray(progress: Progress, fix: Fix, instance: TripInstance) -> None:
         progress.trail, progress.moved_at = None, now
 
 
-def _move(progress: Progress, to_m: float, now: float, instance: TripInstance, final: int) -> list[Visit]:
-    visits = pass_stops(progress, max(to_m, progress.offset_m), now, instance, final)
+def _move(progress: Progress, to_m: float, now: float, instance: TripInstance) -> list[Visit]:
+    visits = pass_stops(progress, max(to_m, progress.offset_m), now, instance)
     progress.matched_at, progress.off_route_since, progress.detoured, progress.trail = now, None, False, None
     progress.laying_over = progress.laying_over and _is_near_start(progress, instance)
     if progress.offset_m - progress.moved_m >= MOVED_ON_M:

@@ -43,6 +43,8 @@ UNCONFIRMED = frozenset({State.REQUESTED, State.VALIDATED, State.INITIALIZED})
 WAITING = frozenset({State.CONFIRMED, State.TRACKING})
 UNDER_WAY = frozenset({State.IN_PROGRESS, State.NO_SIGNAL})
 OPEN = UNCONFIRMED | WAITING | UNDER_WAY
+ENDED_SHORT = frozenset({State.INTERRUPTED, State.SHORT_TURNED})
+OVER = ENDED_SHORT | {State.COMPLETED}  # the run's trip is then over too
 TRACKED = UNDER_WAY | {State.TRACKING}
 
 TRANSITIONS: dict[Event, tuple[frozenset[State], State]] = {
@@ -88,5 +90,13 @@ class OpenRun(Struct, frozen=True):
     state: State
     origin: Origin
     opened_at: float
-    short_turn_sequence: int | None = None  # the stop at which a dispatcher has told it to turn
     whole_block: bool = False  # a person chose the block, so its next trip follows this one
+
+
+class EndedRun(Struct, frozen=True):
+    """A run whose trip is over."""
+
+    vehicle_id: str
+    key: TripKey
+    state: State
+    at: float

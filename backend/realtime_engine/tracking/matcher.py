@@ -1,4 +1,4 @@
-"""Choosing where on its line a fix belongs. Costs are roughly negative log likelihoods."""
+"""Map matching: chooses where on its line a fix belongs. Costs are roughly negative log likelihoods."""
 
 import math
 from bisect import bisect_left

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from feed.timetable.trips import TripInstance
+from feed.plan.instance import TripInstance
 from realtime_engine.tracking import matcher
 from realtime_engine.tracking.progress import Progress, StopStatus, scheduled_at
 from realtime_engine.tracking.visits import arrival_mark_m, departure_mark_m

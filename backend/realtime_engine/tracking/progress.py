@@ -4,8 +4,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from feed.plan.instance import TripInstance
 from feed.timetable.geometry import Place
-from feed.timetable.trips import TripInstance
 from realtime_engine.tracking.fix import Fix
 
 

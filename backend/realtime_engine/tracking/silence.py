@@ -1,6 +1,6 @@
-"""What the passing of time does to a run."""
+"""Decides when a silent run has lost its signal, leaves the feeds, and expires."""
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from realtime_engine.tracking.lifecycle import TRACKED, UNCONFIRMED, Event, OpenRun, State, next_state
 from realtime_engine.tracking.track import Track
 from realtime_engine.tracking.trip_end import is_abandoned
@@ -10,13 +10,14 @@ HIDDEN_S = 90.0
 EXPIRED_S = 600.0
 SLOW_TRACKER_INTERVALS = 2.5
 SLOWEST_S = 300.0
+SCAN_EVERY_S = 30
 
 
 def _stretched(limit_s: float, track: Track) -> float:
     return max(limit_s, min(SLOW_TRACKER_INTERVALS * track.interval_s, SLOWEST_S))
 
 
-def overdue(run: OpenRun, track: Track, timetable: Timetable, now: float, listening_since: float) -> Event | None:
+def overdue(run: OpenRun, track: Track, plan: Plan, now: float, listening_since: float) -> Event | None:
     """The event that is due, if any. Silence counts only while Databús was listening."""
     progress = track.progress_of(run)
     if progress and is_abandoned(progress) and next_state(run.state, Event.ABANDONED):
@@ -27,7 +28,7 @@ def overdue(run: OpenRun, track: Track, timetable: Timetable, now: float, listen
         return Event.TRACKING_LOST if now - silent_since >= _stretched(LOST_S, track) else None
     if now - silent_since < EXPIRED_S:
         return None
-    instance = None if run.state is State.NO_SIGNAL else timetable.instance(run.key)
+    instance = None if run.state is State.NO_SIGNAL else plan.instance(run.key)
     return None if instance and now - instance.departs_at < EXPIRED_S else Event.TRACKING_EXPIRED
 
 

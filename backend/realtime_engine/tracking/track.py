@@ -1,8 +1,7 @@
-"""Everything that is remembered about one vehicle."""
+"""What tracking remembers about one vehicle."""
 
 from msgspec import Struct
 
-from realtime_engine.assignment.state import Search
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import OpenRun
 from realtime_engine.tracking.progress import Progress
@@ -14,7 +13,6 @@ class Track(Struct, frozen=True, array_like=True):
     fix: Fix | None = None  # the last one taken, even if it was a jump
     gaps_s: tuple[float, ...] = ()  # between the latest fixes
     progress: Progress | None = None
-    search: Search | None = None  # for its trip, if Databús is to find that
 
     @property
     def interval_s(self) -> float:

@@ -1,9 +1,9 @@
-"""Finding a vehicle on its line with no progress to go by, and telling when it has begun the trip."""
+"""Finds a vehicle on its line with no progress to go by, and tells when it has begun the trip."""
 
 import math
 
+from feed.plan.instance import TripInstance
 from feed.timetable.geometry import Spot, distance_m
-from feed.timetable.trips import TripInstance
 from realtime_engine.tracking import matcher
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.progress import Progress, Trail, scheduled_at
@@ -11,6 +11,7 @@ from realtime_engine.tracking.progress import Progress, Trail, scheduled_at
 AT_TERMINAL_M = 60.0  # a vehicle has left its first stop once it is farther along than this
 JOINING_M = 100.0  # forward movement that shows a vehicle to be serving the line,
 JOINING_EARLY_M = 400.0  # and the same where the timetable says that it cannot be there yet
+SIGN_ON_S = 1800.0  # how long before its departure a vehicle may be taken to be on a trip
 LEAVES_EARLY_S = 120.0
 LOOP_TAIL_M = 400.0  # a vehicle first seen this near the end of a loop is coming round to begin it
 SCHEDULE_SPREAD_S = 600.0
@@ -22,7 +23,7 @@ def is_at_first_stop(fix: Fix, instance: TripInstance) -> bool:
 
 
 def extend_trail(progress: Progress, fix: Fix, instance: TripInstance) -> Trail | None:
-    """The trail after a fix: the same one made longer, a new one, or none if it is not following the line."""
+    """Lengthen the trail by a fix, or begin a new one. None if the vehicle is not following the line."""
     pattern, trail = instance.trip.pattern, progress.trail
     first_m = pattern.offsets_m[0]
     spots = matcher.spots_on(pattern, fix)

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from feed.plan.instance import TripInstance
 from feed.timetable.network import Pattern
-from feed.timetable.trips import TripInstance
 from realtime_engine.tracking.progress import Call, Progress
 
 STOP_ZONE_M = 20.0  # a vehicle is at a stop from this far before it to this far past it
@@ -38,8 +38,8 @@ def departure_mark_m(pattern: Pattern, index: int) -> float:
     return min(offsets_m[index] + STOP_ZONE_M, (offsets_m[index] + offsets_m[min(index + 1, len(offsets_m) - 1)]) / 2)
 
 
-def pass_stops(progress: Progress, to_m: float, now: float, instance: TripInstance, final: int) -> list[Visit]:
-    """Move the progress forward to an offset, through each stop on the way but not past the final one."""
+def pass_stops(progress: Progress, to_m: float, now: float, instance: TripInstance) -> list[Visit]:
+    """Move the progress forward to an offset, through each stop on the way but not past its last."""
     pattern, from_m, since = instance.trip.pattern, progress.offset_m, progress.matched_at
     witnessed = not progress.detoured and now - since <= LONGEST_GAP_S
 
@@ -49,7 +49,7 @@ def pass_stops(progress: Progress, to_m: float, now: float, instance: TripInstan
     visits = []
     while to_m >= (arrival_m := arrival_mark_m(pattern, index := progress.stop_index)):
         departure_m = departure_mark_m(pattern, index)
-        has_left = to_m > departure_m and index < final
+        has_left = to_m > departure_m and index < instance.last_index
         known = progress.calls[-1] if progress.calls and progress.calls[-1].index == index else None
         call = known
         if known is None and from_m < arrival_m and (witnessed or not has_left):
@@ -58,10 +58,12 @@ def pass_stops(progress: Progress, to_m: float, now: float, instance: TripInstan
             call = Call(index, call.arrived_at, passed_at(departure_m))
         if call and call is not known:
             earlier = progress.calls[:-1] if known else progress.calls
-            visits.append(_visit(progress.run_id, instance, call, earlier[-1] if earlier else None))
+            seen_at = call.departed_at or call.arrived_at
+            if instance.serves(index, seen_at, seen_at):  # driving past a closed stop is no arrival
+                visits.append(_visit(progress.run_id, instance, call, earlier[-1] if earlier else None))
             progress.calls = (*_worth_keeping(earlier, instance, now), call)
         if not has_left:
-            progress.finished = index >= final
+            progress.finished = index >= instance.last_index
             break
         progress.stop_index += 1
     progress.offset_m = to_m

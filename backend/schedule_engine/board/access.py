@@ -1,4 +1,4 @@
-"""What every page of the board starts and ends with."""
+"""Guards the board's pages, and returns from them to the list of trips."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -11,14 +11,14 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
+from feed.changes.in_force import current_plan
 from feed.permissions import is_dispatcher
-from feed.schedule import active
 
 View = Callable[..., HttpResponse]
 
 
 def board_page(view: View) -> View:
-    """For dispatchers, in the agency's time zone. The view is given the timetable after the request."""
+    """Open a view to dispatchers, in the agency's time zone. The view is given the plan after the request."""
 
     @never_cache
     @login_required
@@ -26,10 +26,10 @@ def board_page(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if not is_dispatcher(request.user):
             return render(request, "board/unavailable.html", {"forbidden": True}, status=403)
-        if (timetable := active.timetable()) is None:
+        if (plan := current_plan()) is None:
             return render(request, "board/unavailable.html")
-        with timezone.override(timetable.zone):
-            return view(request, timetable, **kwargs)
+        with timezone.override(plan.timetable.zone):
+            return view(request, plan, **kwargs)
 
     return guarded
 

@@ -8,8 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from feed.agency_time import MomentInput, validate_order, validate_year
 from feed.alerts.models import LONGEST_DESCRIPTION
-from feed.api_errors import Unprocessable
-from feed.changes.making import Author
+from feed.api_errors import in_a_sentence
+from feed.changes.alert_text import Author
+from feed.plan.errors import RefusedError
 from feed.timetable import names
 from feed.timetable.timetable import Timetable
 from schedule_engine.board.rows import TripStatus
@@ -58,8 +59,8 @@ class BoardForm(forms.Form):
     def showing_refusals(self) -> Iterator[None]:
         try:
             yield
-        except Unprocessable as refusal:
-            self.add_error(None, " ".join(cast(dict[str, str], refusal.detail).values()))
+        except RefusedError as refusal:
+            self.add_error(None, in_a_sentence(refusal))
 
 
 class Filters(BoardForm):

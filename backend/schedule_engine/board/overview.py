@@ -8,10 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from feed.alerts import checks
+from feed.changes.in_force import current_changes
+from feed.plan.plan import Plan
 from feed.timetable import names
 from feed.timetable.names import folded
-from feed.timetable.timetable import Timetable
-from schedule_engine.board import change_list, rows, vehicles
+from schedule_engine.board import change_views, rows, vehicles
 from schedule_engine.board.access import board_page
 from schedule_engine.board.forms import Filters
 from schedule_engine.board.rows import TONES, TripRow, TripStatus
@@ -21,15 +22,15 @@ SPARE_SHOWN = 50
 
 
 @board_page
-def trips(request: HttpRequest, timetable: Timetable) -> HttpResponse:
+def trips(request: HttpRequest, plan: Plan) -> HttpResponse:
     now = time.time()
-    today = timetable.date_at(now)
-    filters = Filters({"day": today.isoformat()} | request.GET.dict(), timetable)
+    today = plan.timetable.date_at(now)
+    filters = Filters({"day": today.isoformat()} | request.GET.dict(), plan.timetable)
     filters.is_valid()  # a filter that is not understood is shown with its error, and not applied
     asked = filters.cleaned_data
     day = asked.get("day") or today
     words = folded(asked.get("q", "")).split()
-    found = [row for row in rows.of_day(timetable, day, now) if _matches(row, asked.get("route", ""), words)]
+    found = [row for row in rows.of_day(plan, day, now) if _matches(row, asked.get("route", ""), words)]
     counts, current = Counter(row.status for row in found), [row for row in found if row.is_current(now)]
     show = asked.get("show") or ("now" if day == today else "all")
     listed = {"now": current, "all": found}.get(show, [row for row in found if row.status == show])
@@ -47,9 +48,9 @@ def trips(request: HttpRequest, timetable: Timetable) -> HttpResponse:
         "assigning": asked.get("vehicle"),
         "spare": spare[:SPARE_SHOWN],
         "spare_count": len(spare),
-        "changes": change_list.in_force_now(timetable, now),
-        "alert_problems": checks.with_problems(timetable),
-        "clock": names.clock(now, timetable),
+        "changes": change_views.listed(current_changes(plan, now), plan),
+        "alert_problems": checks.with_problems(plan.timetable),
+        "clock": names.clock(now, plan.timetable),
     }
     return render(request, "board/trips.html", context)
 

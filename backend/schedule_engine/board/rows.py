@@ -7,20 +7,19 @@ from datetime import date
 from django.db.models import Q, TextChoices
 from django.utils.translation import pgettext_lazy
 
-from feed.changes import in_force
-from feed.changes.rules.cancelled_trip import CancelledTrips
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
 from feed.timetable import names
 from feed.timetable.clock import format_date, parse_date, parse_time
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance, TripKey
+from feed.timetable.trips import TripKey
 from realtime_engine import redis_client
 from realtime_engine.fleet import tracks
 from realtime_engine.runs.models import IS_OPEN, Run
 from realtime_engine.tracking.lifecycle import OPEN, UNDER_WAY, OpenRun, State
 from realtime_engine.tracking.progress import Progress
 from realtime_engine.tracking.silence import is_fresh
+from schedule_engine.scoring.punctuality import LATE_S
 
-LATE_S = 300
 DUE_S = 300  # from this long before it leaves, a trip should have a vehicle
 SOON_S = 3600
 
@@ -45,7 +44,7 @@ class TripRow:
     status: TripStatus
     run: OpenRun | None  # the latest, which may have ended
     delay_s: float | None
-    timetable: Timetable
+    plan: Plan
 
     @property
     def is_open(self) -> bool:
@@ -60,58 +59,56 @@ class TripRow:
         return {
             "key": self.instance.key,
             "trip": trip,
-            "route": self.timetable.routes[trip.route_id],
+            "route": self.plan.timetable.routes[trip.route_id],
             "destination": trip.destination,
-            "leaves": names.clock(self.instance.departs_at, self.timetable),
+            "leaves": names.clock(self.instance.departs_at, self.plan.timetable),
             "status": self.status,
             "tone": TONES.get(self.status, ""),
             "run": self.run,
+            "ends_short": self.instance.ends_short,
             "is_open": self.is_open,
             "delay_min": None if self.delay_s is None else round(self.delay_s / 60),
         }
 
 
-def of_day(timetable: Timetable, day: date, now: float) -> list[TripRow]:
-    """Today's also hold what is left of yesterday, and the first trips of tomorrow once they are near."""
-    instances, wanted = timetable.instances_of_day(day), Q()
-    if day == timetable.date_at(now):
-        instances, wanted = instances + timetable.instances_between(now, now + SOON_S), IS_OPEN
+def of_day(plan: Plan, day: date, now: float) -> list[TripRow]:
+    """A day's rows. Today's also hold what is left of yesterday, and the first trips of tomorrow once they are near."""
+    instances, wanted = plan.instances_of_day(day), Q()
+    if day == plan.timetable.date_at(now):
+        instances, wanted = instances + plan.instances_between(now, now + SOON_S), IS_OPEN
     by_key = {instance.key: instance for instance in instances}
     own = format_date(day)
     others = [key for key in by_key if key.start_date != own]
     wanted |= Q(start_date=own) | Q(
         start_date__in={key.start_date for key in others}, trip_id__in={key.trip_id for key in others}
     )
-    runs = _latest_runs(timetable, wanted)
+    runs = _latest_runs(plan, wanted)
     for instance, _ in runs.values():
-        if instance.trip.unscheduled and (nominal := _nominal_key(instance, timetable)) not in runs:
+        if instance.trip.unscheduled and (nominal := _nominal_key(instance, plan)) not in runs:
             by_key.pop(nominal, None)
         by_key[instance.key] = instance
-    rows = _rows(by_key.values(), {key: run for key, (_, run) in runs.items()}, timetable, now)
+    rows = _rows(by_key.values(), {key: run for key, (_, run) in runs.items()}, plan, now)
     return sorted(rows, key=lambda row: row.instance.starts_at)
 
 
-def of_trip(timetable: Timetable, instance: TripInstance, now: float) -> TripRow:
-    runs = _latest_runs(timetable, Q(trip_id=instance.key.trip_id, start_date=instance.key.start_date))
-    return _rows([instance], {key: run for key, (_, run) in runs.items()}, timetable, now)[0]
+def of_trip(plan: Plan, instance: TripInstance, now: float) -> TripRow:
+    runs = _latest_runs(plan, Q(trip_id=instance.key.trip_id, start_date=instance.key.start_date))
+    return _rows([instance], {key: run for key, (_, run) in runs.items()}, plan, now)[0]
 
 
-def _latest_runs(timetable: Timetable, wanted: Q) -> dict[TripKey, tuple[TripInstance, OpenRun]]:
+def _latest_runs(plan: Plan, wanted: Q) -> dict[TripKey, tuple[TripInstance, OpenRun]]:
     runs = sorted(Run.objects.filter(wanted).exclude(state=State.CANCELLED).for_core(), key=lambda run: run.id)
-    return {instance.key: (instance, run) for run in runs if (instance := timetable.instance(run.key))}
+    return {instance.key: (instance, run) for run in runs if (instance := plan.instance(run.key))}
 
 
-def _nominal_key(instance: TripInstance, timetable: Timetable) -> TripKey:
-    """A run on a loose headway starts when it likes, and stands for the nearest of the nominal starts."""
+def _nominal_key(instance: TripInstance, plan: Plan) -> TripKey:
+    """The nominal start that a run on a headway with no timetable stands for: the nearest to its own."""
     start_s = parse_time(instance.key.start_time)
     nearest_s = min(instance.trip.starts_s(), key=lambda each: abs(each - start_s))
-    return timetable.instance_on(instance.trip, parse_date(instance.key.start_date), nearest_s).key
+    return plan.instance_on(instance.trip, parse_date(instance.key.start_date), nearest_s).key
 
 
-def _rows(
-    instances: Iterable[TripInstance], runs: dict[TripKey, OpenRun], timetable: Timetable, now: float
-) -> list[TripRow]:
-    cancelled = CancelledTrips(each.for_core() for each in in_force.cancellations(timetable, now))
+def _rows(instances: Iterable[TripInstance], runs: dict[TripKey, OpenRun], plan: Plan, now: float) -> list[TripRow]:
     remembered = {}
     with redis_client.if_reachable() as redis:
         remembered = tracks.load(redis, [run.vehicle_id for run in runs.values() if run.state in OPEN])
@@ -120,18 +117,16 @@ def _rows(
         run = runs.get(instance.key)
         track = remembered.get(run.vehicle_id) if run and run.state in OPEN else None
         progress = track.progress_of(run) if run and track and is_fresh(track, now) else None
-        status = _status(instance, run, progress, bool(cancelled) and cancelled.covers(instance), now)
+        status = _status(instance, run, progress, now)
         delay_s = progress.delay_s if progress and status in (TripStatus.RUNNING, TripStatus.LATE) else None
-        rows.append(TripRow(instance, status, run, delay_s, timetable))
+        rows.append(TripRow(instance, status, run, delay_s, plan))
     return rows
 
 
-def _status(
-    instance: TripInstance, run: OpenRun | None, heard: Progress | None, cancelled: bool, now: float
-) -> TripStatus:
+def _status(instance: TripInstance, run: OpenRun | None, heard: Progress | None, now: float) -> TripStatus:
     if run and run.state not in OPEN:
         return TripStatus.FINISHED
-    if cancelled:
+    if instance.cancelled:
         return TripStatus.CANCELLED
     if run is None:
         if now > instance.ends_at:

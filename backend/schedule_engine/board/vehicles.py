@@ -12,7 +12,7 @@ from realtime_engine.runs.models import Run
 
 
 def without_run() -> list[tuple[str, datetime]]:
-    """Those that are reporting, each with when it last did."""
+    """The vehicles that report with no run, each with when it last did."""
     heard = {}
     with redis_client.if_reachable() as redis:
         heard = reporting_without_run(redis)
@@ -21,7 +21,7 @@ def without_run() -> list[tuple[str, datetime]]:
 
 
 def choices() -> list[tuple[str, Any]]:
-    """In groups, the likeliest first."""
+    """Every vehicle as a choice, in groups, with the likeliest group first."""
     reporting, busy = dict(without_run()), _busy()
     groups: list[list[tuple[str, str]]] = [[], [], []]
     heard, free, taken = groups

@@ -1,46 +1,42 @@
-"""The vehicles in service, as SQL and Redis have them now."""
+"""The fleet as SQL and Redis have it now."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
-from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripKey
 from realtime_engine import redis_client
-from realtime_engine.fleet import models as fleet
 from realtime_engine.fleet import tracks
+from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs.models import Run
-from realtime_engine.tracking.lifecycle import State
+from realtime_engine.tracking.lifecycle import OVER, EndedRun, State
 from realtime_engine.tracking.track import Track
 from schedule_engine.learning.follower import Follower
-from schedule_engine.prediction.predict import LAYOVER_S, predict
-from schedule_engine.prediction.sightings import sight
-from schedule_engine.prediction.values import Finished, Sighting, TripPrediction, VehicleOnRun
+from schedule_engine.prediction.travel_times import TravelTimes
+from schedule_engine.prediction.values import VehicleOnRun
 
 _follower = Follower()
 
 
-def vehicles() -> list[VehicleOnRun]:
-    """Every vehicle that has an open run."""
-    runs = {run.vehicle_id: run for run in Run.objects.open().for_core()}
-    described = fleet.Vehicle.objects.exclude(capacity=None, label="").values_list("id", "capacity", "label")
-    details = {vehicle_id: (capacity, label) for vehicle_id, capacity, label in described}
-    remembered, occupancies = (
-        tracks.load(redis_client.shared(), runs),
-        tracks.load_occupancies(redis_client.shared(), runs),
-    )
-    return [
-        VehicleOnRun(run, remembered.get(name) or Track(), occupancies.get(name), *details.get(name, (None, "")))
-        for name, run in runs.items()
-    ]
+@dataclass
+class LiveFleet:
+    zone: ZoneInfo
+    now: float
 
+    def vehicles(self) -> list[VehicleOnRun]:
+        redis, runs = redis_client.shared(), {run.vehicle_id: run for run in Run.objects.open().for_core()}
+        described = Vehicle.objects.exclude(capacity=None, label="").values_list("id", "capacity", "label")
+        details = {vehicle_id: (capacity, label) for vehicle_id, capacity, label in described}
+        remembered, occupancies = tracks.load(redis, runs), tracks.load_occupancies(redis, runs)
+        return [
+            VehicleOnRun(run, remembered.get(name) or Track(), occupancies.get(name), *details.get(name, (None, "")))
+            for name, run in runs.items()
+        ]
 
-def sightings(timetable: Timetable, now: float) -> list[Sighting]:
-    """Those that the public may see."""
-    return sight(vehicles(), timetable, now)
+    def ended_runs(self, since: float) -> list[EndedRun]:
+        ended = Run.objects.filter(state__in=OVER, ended_at__gt=datetime.fromtimestamp(since, UTC))
+        rows = ended.order_by("ended_at").values_list("vehicle_id", *TripKey._fields, "state", "ended_at")
+        return [EndedRun(name, TripKey(*key), State(state), at.timestamp()) for name, *key, state, at in rows]
 
-
-def predictions(timetable: Timetable, now: float) -> list[TripPrediction]:
-    completed = Run.objects.filter(state=State.COMPLETED, ended_at__gt=datetime.fromtimestamp(now - LAYOVER_S, UTC))
-    rows = completed.order_by("ended_at").values_list("vehicle_id", *TripKey._fields, "ended_at")
-    finished = [Finished(vehicle_id, TripKey(*key), ended_at.timestamp()) for vehicle_id, *key, ended_at in rows]
-    knowledge = _follower.knowledge(timetable.zone, now)
-    return predict(sightings(timetable, now), timetable, knowledge, now, finished)
+    def learnt(self) -> TravelTimes:
+        return _follower.knowledge(self.zone, self.now)

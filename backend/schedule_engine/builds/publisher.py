@@ -1,31 +1,43 @@
-"""Publishing a realtime feed, so that its header time never goes back and one header time has one body."""
+"""Publishes a realtime feed, so that its header time never goes back and one header time has one body."""
 
 import time
-from collections.abc import Callable
+from typing import Any, Literal
 
+from django.dispatch import receiver
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 
-from feed.publishing import files
-from feed.schedule import active
-from feed.timetable.timetable import Timetable
+from feed.changes.in_force import current_plan
+from feed.publishing import files, rebuilds
 from realtime_engine import keys, redis_client
+from schedule_engine.builds.alerts_feed import alerts_feed
+from schedule_engine.builds.live_fleet import LiveFleet
 from schedule_engine.encoding.descriptors import empty_feed
+from schedule_engine.encoding.feeds import FeedName, build_feed
 from schedule_engine.encoding.json_form import as_json
 
-Build = Callable[[Timetable, int], FeedMessage]
 
-
-def publish_feed(name: str, build: Build) -> FeedMessage:
+def publish_feed(name: FeedName | Literal["alerts"]) -> FeedMessage:
     """Build a feed for the present moment, and publish it. With no schedule, it is empty."""
     with files.lock(name):
         now = _next_header_time(name)
         with redis_client.if_reachable() as redis:
             redis.delete(keys.build_pending(name))  # a change made from here on needs a build of its own
-        timetable = active.timetable()
-        message = build(timetable, now) if timetable else empty_feed("", now)
+        if (plan := current_plan()) is None:
+            message = empty_feed("", now)
+        elif name == "alerts":
+            message = alerts_feed(plan.timetable, now)
+        else:
+            message = build_feed(name, plan, LiveFleet(plan.timetable.zone, now), now)
         files.publish(files.realtime(name, "pb"), message.SerializeToString(), now)
         files.publish(files.realtime(name, "json"), as_json(message), now)
     return message
+
+
+@receiver(rebuilds.feed_outdated)
+def _request_one_build(feed: str, **kwargs: Any) -> None:
+    with redis_client.if_reachable() as redis:
+        if redis.set(keys.build_pending(feed), 1, nx=True, ex=rebuilds.EXPIRES_S):
+            rebuilds.request(feed)
 
 
 def _next_header_time(name: str) -> int:

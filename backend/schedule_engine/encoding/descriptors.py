@@ -1,8 +1,8 @@
-"""The parts that the realtime feeds have in common."""
+"""The header, and the descriptors of a trip and a vehicle, which the realtime feeds have in common."""
 
 from google.transit.gtfs_realtime_pb2 import FeedHeader, FeedMessage, TripDescriptor, VehicleDescriptor
 
-from feed.timetable.trips import TripInstance
+from feed.plan.instance import TripInstance
 from schedule_engine.prediction.values import VehicleOnRun
 
 
@@ -20,7 +20,7 @@ def describe_trip(descriptor: TripDescriptor, instance: TripInstance) -> None:
     trip = instance.trip
     descriptor.trip_id, descriptor.start_date, descriptor.start_time = instance.key
     descriptor.route_id = trip.route_id
-    descriptor.schedule_relationship = TripDescriptor.UNSCHEDULED if trip.unscheduled else TripDescriptor.SCHEDULED
+    descriptor.schedule_relationship = getattr(TripDescriptor, instance.relationship)
     if trip.direction_id is not None:
         descriptor.direction_id = trip.direction_id
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
-from google.transit.gtfs_realtime_pb2 import FeedMessage, TripDescriptor
+from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from schedule_engine.encoding.descriptors import describe_trip, describe_vehicle, empty_feed
 from schedule_engine.encoding.stop_times import encode_times, heads_of, skipped_stop
@@ -14,14 +14,14 @@ TRIPS_AT_ONCE = 1000
 
 
 def trip_updates(predictions: Iterable[TripPrediction], feed_version: str, now: float) -> FeedMessage:
-    """A trip that keeps no timetable cannot be CANCELED, nor its stops SKIPPED: they are left out."""
+    """Encode predictions. What cannot be CANCELED or SKIPPED, on a trip that keeps no timetable, is left out."""
     feed, remaining = empty_feed(feed_version, now), iter(predictions)
     while batch := list(islice(remaining, TRIPS_AT_ONCE)):
         encoded, end = encode_times(np.concatenate([prediction.times for prediction in batch])), 0
         for prediction in batch:
             start, end = end, end + len(prediction.times)
-            stops = b"" if prediction.canceled else _stop_updates(prediction, encoded[start:end])
-            if stops or (prediction.canceled and not prediction.instance.trip.unscheduled):
+            stops = b"" if prediction.instance.cancelled else _stop_updates(prediction, encoded[start:end])
+            if stops or (prediction.instance.cancelled and not prediction.instance.trip.unscheduled):
                 _add_trip(feed, prediction, stops)
     return feed
 
@@ -42,7 +42,5 @@ def _add_trip(feed: FeedMessage, prediction: TripPrediction, stops: bytes) -> No
     describe_trip(update.trip, prediction.instance)
     update.timestamp = int(min(prediction.measured_at or now, now))
     update.MergeFromString(stops)
-    if prediction.canceled:
-        update.trip.schedule_relationship = TripDescriptor.CANCELED
-    elif prediction.vehicle:
+    if prediction.vehicle and not prediction.instance.cancelled:
         describe_vehicle(update.vehicle, prediction.vehicle)

@@ -29,7 +29,7 @@ class Moment(NamedTuple):
 
 
 class Blend(NamedTuple):
-    """An estimate that still leans on a prior, which may differ from trip to trip."""
+    """A shrinkage estimate, which leans on a prior, which may differ from trip to trip."""
 
     learnt: float
     prior_share: float

@@ -1,6 +1,6 @@
 """Why one run goes faster or slower than its stretches usually take, and how much each reason counts on this network.
 
-On one network drivers keep their own pace all day; on another, late ones hurry. A regression finds out which.
+On one network drivers keep their own pace all day; on another, late ones hurry. A ridge regression finds out which.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Walk many trips forward at once, stop by stop, carrying each one's expected time and its variance."""
+"""Propagates each trip's expected time and its variance from stop to stop, for many trips at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,18 +17,18 @@ WRITTEN_WAIT_S = 60.0  # a wait this long in the timetable is taken to be kept
 HABITUALLY_EARLY_S = 60.0  # where trips usually leave earlier than this, riders who trust the timetable miss them
 
 
-class Walk(NamedTuple):
+class Propagated(NamedTuple):
     times: Integers  # as in TripPrediction
     ends_at: float  # the expected arrival at the last stop, with no lean
     variance_s2: float
 
 
-def walk(starts: Sequence[Start], table: TravelTimeTable, network: Network, now: float) -> list[Walk]:
-    """Every array here has one value for each stop still to come, trip after trip."""
-    plans = [table.plan(start.instance.trip)[start.stop_index :] for start in starts]
-    lengths = np.array([len(plan) for plan in plans])
+def propagate(starts: Sequence[Start], table: TravelTimeTable, network: Network, now: float) -> list[Propagated]:
+    """Predict every stop that is still to come. Each array has one value per stop, trip after trip."""
+    layouts = [table.layout(start.instance.trip)[start.stop_index :] for start in starts]
+    lengths = np.array([len(layout) for layout in layouts])
     firsts = lengths.cumsum() - lengths
-    rows, indexes, scheduled_running_s, arrivals_s, departures_s = np.concatenate(plans).T
+    rows, indexes, scheduled_running_s, arrivals_s, departures_s = np.concatenate(layouts).T
     share_left, at, variance_s2, pace, is_there, dwell_left, starts_at, unscheduled = np.array(
         [(*start[2:], start.instance.starts_at - now, start.instance.trip.unscheduled) for start in starts]
     ).T
@@ -65,7 +65,7 @@ def walk(starts: Sequence[Start], table: TravelTimeTable, network: Network, now:
     times = np.c_[indexes, arrivals, departures, np.maximum(spreads_s.max(axis=0), 1)].astype(np.int64)
     lasts = firsts + lengths - 1
     ends = zip(firsts.tolist(), lasts.tolist(), expected[0, lasts].tolist(), variances[0, lasts].tolist(), strict=True)
-    return [Walk(times[first : last + 1], now + ends_in_s, variance) for first, last, ends_in_s, variance in ends]
+    return [Propagated(times[first : last + 1], now + ends_in_s, variance) for first, last, ends_in_s, variance in ends]
 
 
 def _step_through(

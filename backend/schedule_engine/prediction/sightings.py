@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
-from feed.timetable.timetable import Timetable
+from feed.plan.plan import Plan
 from realtime_engine.tracking.placement import carried_over
 from realtime_engine.tracking.silence import is_visible
 from schedule_engine.prediction.values import Sighting, VehicleOnRun
@@ -31,12 +31,12 @@ CROWDED_FROM_PERCENT = {
 }
 
 
-def sight(vehicles: Iterable[VehicleOnRun], timetable: Timetable, now: float) -> list[Sighting]:
+def sight(vehicles: Iterable[VehicleOnRun], plan: Plan, now: float) -> list[Sighting]:
     """The vehicles that belong in the feeds, by id."""
     sightings = []
     for vehicle in sorted(vehicles, key=lambda each: each.run.vehicle_id):
         if vehicle.track.progress and is_visible(vehicle.run, vehicle.track, now):
-            instance = timetable.instance(vehicle.run.key)
+            instance = plan.instance(vehicle.run.key)
             sightings.append(Sighting(vehicle, carried_over(vehicle.track.progress, instance), instance))
     return sightings
 

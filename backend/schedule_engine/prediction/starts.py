@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
 from feed.timetable.geometry import distance_m
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
 from realtime_engine.tracking.progress import Progress, StopStatus
 from realtime_engine.tracking.trip_end import TOWN_SPEED_MPS
 from realtime_engine.tracking.trip_start import AT_TERMINAL_M
@@ -52,10 +52,12 @@ def under_way(progress: Progress, instance: TripInstance, pace: float) -> Start:
     return Start(instance, index, min(to_go_m / max(to_m - from_m, 1), 1), at, pace=pace)
 
 
-def on_next_trip(instance: TripInstance, ends_at: float, timetable: Timetable, now: float) -> Start | None:
-    """At the first stop of the block's next trip, if that is to leave soon enough to be predicted."""
-    following = timetable.following(instance)
-    if following is None or max(following.departs_at, ends_at) > now + AHEAD_S:
+def on_next_trip(instance: TripInstance, ends_at: float, plan: Plan, now: float) -> Start | None:
+    """The start of the block's next trip, if that is to leave soon enough to be predicted."""
+    following = next(plan.rest_of_block(instance), None)
+    if following is None or following.cancelled or instance.cancelled or instance.ends_short:
+        return None  # after a break in the block, nobody knows where the vehicle will be
+    if max(following.departs_at, ends_at) > now + AHEAD_S:
         return None
     away_m = distance_m(instance.trip.pattern.stops[-1].place, *following.trip.pattern.stops[0].place)
     empty_running_s = min(away_m / TOWN_SPEED_MPS, max(following.departs_at - instance.ends_at, 0))

@@ -1,4 +1,4 @@
-"""The travel_times as a table of numbers, so that all trips can be predicted at once."""
+"""The learnt travel times as a table of numbers, so that all trips can be predicted at once."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class TravelTimeTable:
         self._rows: dict[StretchKey, dict[str, int]] = defaultdict(dict)
         self._blends = np.empty((256, 4, 2))
         self._count = 0
-        self._plans: WeakKeyDictionary[Timing, dict[str, Floats]] = WeakKeyDictionary()
+        self._layouts: WeakKeyDictionary[Timing, dict[str, Floats]] = WeakKeyDictionary()
         self._moment = Moment(0, 0)
 
     def refresh(self, travel_times: TravelTimes, timetable: Timetable, now: float) -> None:
@@ -48,16 +48,16 @@ class TravelTimeTable:
             self._work_out(key)
         travel_times.unread.clear()
 
-    def plan(self, trip: Trip) -> Floats:
+    def layout(self, trip: Trip) -> Floats:
         """For each stop of a trip: its row, its index, and the timetable's running time, arrival and departure."""
         timing = trip.timing
-        plans = self._plans.get(timing) or self._plans.setdefault(timing, {})
-        if trip.route_id not in plans:
+        layouts = self._layouts.get(timing) or self._layouts.setdefault(timing, {})
+        if trip.route_id not in layouts:
             stop_ids = [stop.id for stop in timing.pattern.stops]
             rows = [self._row(key, trip.route_id) for key in zip(["", *stop_ids], stop_ids, strict=False)]
             running_s = np.r_[0, timing.arrivals_s[1:] - timing.departures_s[:-1]]
-            plans[trip.route_id] = np.c_[rows, range(len(rows)), running_s, timing.arrivals_s, timing.departures_s]
-        return plans[trip.route_id]
+            layouts[trip.route_id] = np.c_[rows, range(len(rows)), running_s, timing.arrivals_s, timing.departures_s]
+        return layouts[trip.route_id]
 
     def expect(self, rows: Floats, scheduled_running_s: Floats, is_first: Floats) -> Expected:
         network = self._network

@@ -1,4 +1,4 @@
-"""What has been learnt about the network from its vehicles' visits."""
+"""The running times and dwells that have been learnt from vehicles' visits."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -51,7 +51,7 @@ class TravelTimes:
         return self.network.pacing.pace(run or RunSoFar(), now)
 
     def forget_runs(self) -> None:
-        """For when run ids begin again, as they do in each replay."""
+        """Forget how each run has gone, for when run ids begin again, as in each replay."""
         self.runs.clear()
 
     def dump(self, keys: Iterable[StretchKey] | None = None) -> dict[StretchKey, dict[str, Any]]:
@@ -108,7 +108,7 @@ class TravelTimes:
             self._note_progress(run, visit.scheduled_departure, visit.departed_at, moment)
 
     def _note_progress(self, run: RunSoFar, due: float | None, at: float, moment: Moment) -> None:
-        """After an arrival and again after a departure, so that it is all one whether they come together or apart."""
+        """Note the run's delay after an arrival or a departure, so that the two may be learnt together or apart."""
         run.delay_s = -_time_left_s(due, at)
         if run.span.expected_s >= SPREAD_SPAN_S:
             self.network.variance.add(run.span.surprise_s**2, run.span.expected_s)

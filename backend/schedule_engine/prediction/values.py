@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from feed.timetable.trips import TripInstance, TripKey
+from feed.plan.instance import TripInstance
 from realtime_engine.tracking.fix import Occupancy
 from realtime_engine.tracking.lifecycle import OpenRun
 from realtime_engine.tracking.progress import Progress
@@ -32,14 +32,6 @@ class Sighting(Struct, frozen=True):
     instance: TripInstance | None  # None once the active schedule lacks the run's trip
 
 
-class Finished(Struct, frozen=True):
-    """A run that has completed."""
-
-    vehicle_id: str
-    key: TripKey
-    at: float
-
-
 class TripPrediction(Struct, frozen=True, eq=False):
     """One trip's times. With no vehicle and no times, it carries only a service change."""
 
@@ -47,5 +39,4 @@ class TripPrediction(Struct, frozen=True, eq=False):
     vehicle: VehicleOnRun | None = None  # on this trip, or on an earlier one of its block
     measured_at: float | None = None
     times: Integers = NO_STOPS  # a row per stop, in order: its index, arrival, departure and uncertainty
-    skipped: frozenset[int] = frozenset()  # indexes of the stops that it will not serve, whatever `times` says
-    canceled: bool = False
+    skipped: frozenset[int] = frozenset()  # those of the instance's skipped stops that are still to be announced

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import get_args
 
+from schedule_engine.encoding.feeds import FeedName
 from schedule_engine.replay.playback import Snapshot
 
-FEEDS = ("vehicle_positions", "trip_updates")
+FEEDS = get_args(FeedName)
 
 
 def write_snapshots(snapshots: Iterable[Snapshot], folder: Path) -> int:
-    """Write them, and say how many there were. Those of an earlier replay go first, so that two are never mixed."""
+    """Write snapshots in place of any earlier replay's, and say how many there were."""
     for name in FEEDS:
         (folder / name).mkdir(parents=True, exist_ok=True)
         for earlier in (folder / name).glob("*.pb"):

@@ -5,26 +5,23 @@ from collections.abc import Collection, Mapping
 
 from msgspec import structs
 
-from feed.timetable.trips import TripInstance, TripKey
-from realtime_engine.tracking.lifecycle import OPEN, Event, OpenRun, Origin, State, next_state
-from realtime_engine.tracking.track import Track
-
-OVER = frozenset({State.COMPLETED, State.INTERRUPTED, State.SHORT_TURNED})
+from feed.plan.instance import TripInstance
+from feed.timetable.trips import TripKey
+from realtime_engine.assignment.state import VehicleState
+from realtime_engine.tracking.lifecycle import OPEN, OVER, EndedRun, Event, OpenRun, Origin, State, next_state
 
 
 class MemoryRunStore:
     def __init__(self) -> None:
         self.runs: dict[str, OpenRun] = {}  # the open ones, by vehicle
-        self.tracks: dict[str, Track] = {}  # kept by whoever follows the vehicles
+        self.tracks: dict[str, VehicleState] = {}  # kept by whoever follows the vehicles
         self.events: Counter[Event] = Counter()
+        self.ended: list[EndedRun] = []  # those whose trips are over
         self._held: dict[TripKey, OpenRun] = {}
         self._over: set[TripKey] = set()
 
     def run_of(self, vehicle_id: str) -> OpenRun | None:
         return self.runs.get(vehicle_id)
-
-    def is_over(self, key: TripKey) -> bool:
-        return key in self._over
 
     def holders_of(self, keys: Collection[TripKey]) -> Mapping[TripKey, OpenRun]:
         return {key: self._held[key] for key in keys if key in self._held}
@@ -32,7 +29,7 @@ class MemoryRunStore:
     def over_among(self, keys: Collection[TripKey]) -> set[TripKey]:
         return self._over.intersection(keys)
 
-    def tracks_of(self, vehicle_ids: Collection[str]) -> Mapping[str, Track]:
+    def tracks_of(self, vehicle_ids: Collection[str]) -> Mapping[str, VehicleState]:
         return {each: self.tracks[each] for each in vehicle_ids if each in self.tracks}
 
     def open(
@@ -63,6 +60,8 @@ class MemoryRunStore:
             self.runs[run.vehicle_id] = self._held[run.key] = run
         else:
             del self.runs[run.vehicle_id], self._held[run.key]
+        if state in OVER:
+            self.ended.append(EndedRun(run.vehicle_id, run.key, state, now))
         if state in OVER or event is Event.CANCEL:
             self._over.add(run.key)
         return run

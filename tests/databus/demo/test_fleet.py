@@ -6,8 +6,8 @@ import requests
 from django.core.management import CommandError, call_command
 
 from databus.demo import fleet, town, vendor
+from databus.demo.bus_motion import drive
 from databus.demo.driver import Api, Driver
-from databus.demo.driving import drive
 from feed.schedule import active
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.sources.asking import ask

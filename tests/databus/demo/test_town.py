@@ -4,7 +4,7 @@ import gtfs_guru
 import pytest
 
 from databus.demo import town
-from databus.demo.driving import drive
+from databus.demo.bus_motion import drive
 from feed.timetable.geometry import Place, displacement
 from tests.town import at
 

@@ -1,5 +1,5 @@
 from feed.alerts.models import Alert
-from schedule_engine import rebuilding
+from feed.publishing import rebuilds
 from tests.dispatching import alerts
 from tests.town import at
 
@@ -54,5 +54,5 @@ def test_stops_are_picked_by_name_whatever_the_accents(agency, desk):
 
 
 def test_the_button_says_so_when_no_worker_builds_the_feed(desk, monkeypatch):
-    monkeypatch.setattr(rebuilding, "REBUILD_EXPIRES_S", 0.2)
+    monkeypatch.setattr(rebuilds, "EXPIRES_S", 0.2)
     assert "worker is down" in desk.post(f"{ALERTS}build/", follow=True).text

@@ -10,9 +10,8 @@ from django.utils import timezone
 from feed.agency_time import AgencyTimeAdminMixin
 from feed.alerts.admin import build_button, picker
 from feed.alerts.admin.inlines import TEXT_WIDGETS, EntityInline, PeriodInline, TranslationInline
-from feed.alerts.language import agency_language
-from feed.alerts.models import Alert
-from schedule_engine import rebuilding
+from feed.alerts.models import Alert, agency_language
+from feed.publishing import rebuilds
 
 
 @admin.register(Alert)
@@ -57,17 +56,15 @@ class AlertAdmin(AgencyTimeAdminMixin, admin.ModelAdmin[Alert]):
         count = queryset.update(
             state=Alert.State.ARCHIVED, edited_by=request.user.get_username(), edited_at=timezone.now()
         )
-        rebuilding.on_commit("alerts")
+        rebuilds.on_commit("alerts")
         self.message_user(request, f"Alerts archived: {count}.")
 
     def save_model(self, request: HttpRequest, obj: Alert, form: Any, change: bool) -> None:
-        obj.sign(request.user.get_username())
-        obj.save()
-        rebuilding.on_commit("alerts")
+        obj.store(request.user.get_username())
 
     def delete_model(self, request: HttpRequest, obj: Alert) -> None:
         self.delete_queryset(request, Alert.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Alert]) -> None:
         queryset.delete()
-        rebuilding.on_commit("alerts")
+        rebuilds.on_commit("alerts")

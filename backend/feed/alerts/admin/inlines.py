@@ -47,6 +47,7 @@ class EntityForm(forms.ModelForm[Entity]):
             return
         if (timetable := active.timetable()) is None:
             raise ValidationError("No schedule is active. Import one first.")
+        self.instance.lost_digest = ""
         values = {name: self.cleaned_data[name] for name in EntityInline.COLUMNS}
         entity = Entity(**values, route_type=self.instance.route_type)
         if faults := checks.incomplete(entity) or checks.against_schedule(entity, timetable):

@@ -12,12 +12,13 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from feed.changes.in_force import current_plan
 from feed.pages import alerts, map_data, published
 from feed.pages.stops import directory_of
+from feed.plan.plan import Plan
 from feed.publishing import files
 from feed.publishing.views import accepts_gzip
 from feed.schedule import active
-from feed.timetable.timetable import Timetable
 
 FEED_TITLES = {"vehicle_positions": _("Vehicle positions"), "trip_updates": _("Trip updates"), "alerts": _("Alerts")}
 
@@ -44,20 +45,20 @@ def show_map(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def network(request: HttpRequest) -> HttpResponse:
-    return _respond(request, map_data.network(_timetable()))
+    return _respond(request, map_data.network(_plan().timetable))
 
 
 @require_safe
 def buses(request: HttpRequest) -> HttpResponse:
     now, builds = time.time(), map(published.latest_build, ("vehicle_positions", "trip_updates"))
     positions, updates = (build if build.is_fresh(now) else None for build in builds)
-    return _respond(request, map_data.buses(_timetable(), positions, updates))
+    return _respond(request, map_data.buses(_plan(), positions, updates))
 
 
-def _timetable() -> Timetable:
-    if (timetable := active.timetable()) is None:
+def _plan() -> Plan:
+    if (plan := current_plan()) is None:
         raise Http404
-    return timetable
+    return plan
 
 
 def _feed(request: HttpRequest, name: str, now: float) -> dict[str, object]:

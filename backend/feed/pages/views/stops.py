@@ -13,13 +13,13 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from feed.changes.in_force import current_plan
 from feed.pages import alerts
 from feed.pages.colors import colors_of
-from feed.pages.departures import Board, DepartureRow
+from feed.pages.departures import DepartureBoard, DepartureRow
 from feed.pages.stops import directory_of
 from feed.schedule import active
 from feed.timetable.network import Stop
-from feed.timetable.timetable import Timetable
 
 STOPS_PER_PAGE = 40
 MAX_QUERY_LENGTH = 100
@@ -48,22 +48,24 @@ def search(request: HttpRequest) -> HttpResponse:
 @never_cache
 def show_stop(request: HttpRequest, stop_id: str) -> HttpResponse:
     """With `?screen`, for a wall. With `?live`, only the parts that change."""
-    if (timetable := active.timetable()) is None or stop_id not in timetable.stops:
+    if (page := _page(stop_id)) is None:
         return render(request, "pages/no_stop.html", status=404)
-    page = _page(timetable.stops[stop_id], timetable)
     if "live" in request.GET:
         return render(request, "pages/stop_live.html", page._asdict())
-    more = {"routes": directory_of(timetable).routes_at(page.stop), "is_screen": "screen" in request.GET}
+    more = {
+        "routes": directory_of(active.required_timetable()).routes_at(page.stop),
+        "is_screen": "screen" in request.GET,
+    }
     return render(request, "pages/stop.html", page._asdict() | more)
 
 
 @require_safe
 @never_cache
 def stop_json(request: HttpRequest, stop_id: str) -> HttpResponse:
-    if (timetable := active.timetable()) is None or stop_id not in timetable.stops:
+    if (page := _page(stop_id)) is None:
         errors = {"stop_id": f"The active schedule has no stop {stop_id}."}
         return JsonResponse({"status": "error", "errors": errors}, status=404, headers=OPEN_TO_ALL)
-    stop, now, is_live, departures, notices = _page(timetable.stops[stop_id], timetable)
+    stop, now, is_live, departures, notices = page
     content = {
         "stop": {"stop_id": stop.id, "name": stop.name, "code": stop.code, **stop.place._asdict()},
         "now": now,
@@ -84,9 +86,11 @@ def stop_qr(request: HttpRequest, stop_id: str) -> HttpResponse:
     return HttpResponse(image.getvalue(), "image/svg+xml")
 
 
-def _page(stop: Stop, timetable: Timetable) -> StopPage:
-    now, calls = time.time(), list(directory_of(timetable).calls_at(stop))
-    board, its_alerts = Board(timetable, now), alerts.alerts_at(stop, calls, timetable)
+def _page(stop_id: str) -> StopPage | None:
+    if (plan := current_plan()) is None or (stop := plan.timetable.stops.get(stop_id)) is None:
+        return None
+    now, timetable, calls = time.time(), plan.timetable, list(plan.timetable.calls_at(stop_id))
+    board, its_alerts = DepartureBoard(plan, now), alerts.alerts_at(stop, calls, timetable)
     departures, notices = board.next_from(calls, its_alerts.values()), alerts.notices(its_alerts, timetable, now)
     return StopPage(stop, datetime.fromtimestamp(round(now), timetable.zone), board.is_live, departures, notices)
 

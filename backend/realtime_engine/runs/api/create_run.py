@@ -9,18 +9,20 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feed.api_errors import Unprocessable
-from feed.api_fields import ServiceDateField, ServiceTimeField, required_timetable
+from feed.api_errors import in_a_sentence
+from feed.api_fields import BlankIsAbsent, ServiceDateField, ServiceTimeField
+from feed.changes.in_force import required_plan
 from feed.permissions import is_dispatcher
-from feed.timetable.trips import Trip
+from feed.plan.errors import RefusedError
+from feed.plan.instance import TripInstance
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs import transitions
 from realtime_engine.runs.api.events import RunStateSerializer, state_response
-from realtime_engine.runs.sign_on import find_instance, sign_on
+from realtime_engine.runs.commands import require_running, sign_on
 from realtime_engine.tracking.lifecycle import Origin
 
 
-class CreateRunSerializer(serializers.Serializer[Any]):
+class CreateRunSerializer(BlankIsAbsent, serializers.Serializer[Any]):
     vehicle_id = serializers.CharField()
     trip_id = serializers.CharField()
     operator_id = serializers.CharField(required=False, help_text="A user name. An operator's own, by default.")
@@ -35,12 +37,6 @@ class CreateRunSerializer(serializers.Serializer[Any]):
         default=False, help_text="Move the vehicle on to each later trip of the block. For dispatchers."
     )
 
-    def to_internal_value(self, data: Any) -> Any:
-        """Apps send what they do not know as null or blank."""
-        if isinstance(data, dict):
-            data = {name: value for name, value in data.items() if value not in (None, "")}
-        return super().to_internal_value(data)
-
 
 @extend_schema(request=CreateRunSerializer, responses=RunStateSerializer)
 @api_view(["POST"])
@@ -54,26 +50,17 @@ def create_run(request: Request) -> Response:
     if asked["whole_block"] and not is_dispatcher(user):
         raise PermissionDenied({"whole_block": "Only a dispatcher may assign a whole block."})
     operator = _operator(user, asked.get("operator_id"))
-    vehicle_id, timetable = asked["vehicle_id"], required_timetable()
+    vehicle_id, plan = asked["vehicle_id"], required_plan()
     options = {name: asked[name] for name in ("reassign", "whole_block")}
     if not Vehicle.objects.filter(id=vehicle_id).exists():
-        raise Unprocessable({"vehicle_id": f"There is no vehicle {vehicle_id}."})
-    instance = find_instance(timetable, asked["trip_id"], asked.get("start_date"), asked.get("start_time"), now)
+        raise RefusedError({"vehicle_id": "There is no vehicle %(vehicle_id)s."}, vehicle_id=vehicle_id)
+    instance = plan.resolve(asked["trip_id"], asked.get("start_date"), asked.get("start_time", ""), now)
     try:
-        _check_against(instance.trip, asked)
-        run = sign_on(timetable, vehicle_id, instance, now, by=user, operator=operator, **options)
-    except Unprocessable as refusal:
-        reason = " ".join(["Rejected.", *cast(dict[str, str], refusal.detail).values()])
-        transitions.create(
-            vehicle_id,
-            instance,
-            Origin.PERSON,
-            transitions.REJECT,
-            now,
-            reason=reason,
-            operator=operator,
-            actor=user.username,
-        )
+        _check_against(instance, asked)
+        run = sign_on(plan, vehicle_id, instance, now, by=user, operator=operator, **options)
+    except RefusedError as refusal:
+        details: dict[str, Any] = {"reason": f"Rejected. {in_a_sentence(refusal)}", "operator": operator}
+        transitions.create(vehicle_id, instance, Origin.PERSON, transitions.REJECT, now, actor=user.username, **details)
         raise
     return state_response(run.id)
 
@@ -84,16 +71,20 @@ def _operator(user: User, name: str | None) -> User | None:
             raise PermissionDenied({"operator_id": "An operator may only open their own runs."})
         return user
     if name and not (operator := User.objects.filter(username=name, is_active=True).first()):
-        raise Unprocessable({"operator_id": f"There is no operator {name}."})
+        raise RefusedError({"operator_id": "There is no operator %(name)s."}, name=name)
     return operator if name else None
 
 
-def _check_against(trip: Trip, asked: dict[str, Any]) -> None:
+def _check_against(instance: TripInstance, asked: dict[str, Any]) -> None:
+    require_running(instance)
+    trip = instance.trip
     facts = {
         "route_id": trip.route_id,
         "shape_id": trip.shape_id or None,
         "direction_id": trip.direction_id,
-        "schedule_relationship": "UNSCHEDULED" if trip.unscheduled else "SCHEDULED",
+        "schedule_relationship": instance.relationship,
     }
     if wrong := [name for name, fact in facts.items() if fact is not None and asked.get(name, fact) != fact]:
-        raise Unprocessable({name: f"The {name} of trip {trip.id} is {facts[name]}." for name in wrong})
+        raise RefusedError(
+            {name: f"The {name} of trip %(trip)s is %({name})s." for name in wrong}, trip=trip.id, **facts
+        )

@@ -1,5 +1,4 @@
 import json
-import time
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +10,13 @@ from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feed.api_errors import Unprocessable
+from feed.changes.alert_text import Author
+from feed.changes.in_force import current_plan
 from feed.permissions import is_dispatcher
-from feed.schedule import active
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
-from realtime_engine.runs import transitions
+from feed.plan.errors import RefusedError
+from feed.plan.instance import TripInstance
+from feed.plan.plan import Plan
+from realtime_engine.runs import commands
 from realtime_engine.runs.models import Run, Transition
 from realtime_engine.tracking.lifecycle import Event
 
@@ -39,7 +39,9 @@ class RunStateSerializer(serializers.ModelSerializer[Run]):
     run_id = serializers.IntegerField(source="id")
     run_lifecycle_state = serializers.CharField(source="state")
     vehicle_id = serializers.CharField()
-    next_trip = serializers.SerializerMethodField(help_text="The next trip of the same block, if there is one.")
+    next_trip = serializers.SerializerMethodField(
+        help_text="The block's next trip that is not cancelled, if there is one."
+    )
 
     class Meta:
         model = Run
@@ -57,13 +59,13 @@ class RunStateSerializer(serializers.ModelSerializer[Run]):
 
     @extend_schema_field(NextTripSerializer(allow_null=True))
     def get_next_trip(self, run: Run) -> dict[str, Any] | None:
-        instance = self._timetable.instance(run.key) if self._timetable else None
-        following = self._timetable.following(instance) if self._timetable and instance else None
+        instance = self._plan.instance(run.key) if self._plan else None
+        following = self._plan.following(instance) if self._plan and instance else None
         return NextTripSerializer(following).data if following else None
 
     @cached_property
-    def _timetable(self) -> Timetable | None:
-        return active.timetable()
+    def _plan(self) -> Plan | None:
+        return current_plan()
 
 
 class TransitionSerializer(serializers.ModelSerializer[Transition]):
@@ -111,14 +113,12 @@ def update_run(request: Request, run_id: int) -> Response:
     form.is_valid(raise_exception=True)
     event, details = Event(form.validated_data["event"]), form.validated_data.get("details")
     if event not in BY_PEOPLE:
-        raise Unprocessable(
-            {"event": f"{event} comes from Databús itself. Send one of {', '.join(sorted(BY_PEOPLE))}."}
-        )
+        raise RefusedError({"event": f"{event} comes from Databús itself. Send one of {', '.join(sorted(BY_PEOPLE))}."})
     if event is Event.SHORT_TURNED and not is_dispatcher(request.user):
         raise PermissionDenied({"event": "A short turn needs a dispatcher."})
-    if not transitions.apply(run.id, event, time.time(), actor=request.user.get_username(), details=details):
+    if not commands.apply(run.id, event, Author(request.user.get_username(), publish_alert=False), details=details):
         run.refresh_from_db()
-        raise Unprocessable({"event": f"A run that is {run.state} cannot take {event}."})
+        raise RefusedError({"event": f"A run that is {run.state} cannot take {event}."})
     return state_response(run.id)
 
 

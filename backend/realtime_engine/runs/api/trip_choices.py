@@ -1,7 +1,7 @@
 """What a driver's app asks in order to pick a trip."""
 
 import time
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -10,15 +10,12 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from feed.api_errors import Unprocessable
-from feed.api_fields import ServiceDateField, required_timetable
+from feed.api_fields import ServiceDateField
+from feed.changes.in_force import required_plan
+from feed.plan.instance import TripInstance
 from feed.timetable.clock import format_date
-from feed.timetable.timetable import Timetable
-from feed.timetable.trips import TripInstance
 from realtime_engine.runs.models import Run
-
-# Without a date, the trips of neighbouring service days are offered too if they are this close to now.
-LOOK_AROUND_S = 3600
+from realtime_engine.runs.offers import trips_to_offer
 
 
 class DayQuery(serializers.Serializer[Any]):
@@ -61,11 +58,12 @@ class TripChoiceSerializer(ShapeChoiceSerializer):
 @api_view(["GET"])
 def service_today(request: Request) -> Response:
     """The services that run today, each with its routes."""
-    timetable = required_timetable()
-    day = _query(DayQuery, request).get("date") or timetable.date_at(time.time())
+    plan = required_plan()
+    day = _query(DayQuery, request).get("date") or plan.timetable.date_at(time.time())
     routes: dict[str, set[str]] = {}
-    for instance in timetable.instances_of_day(day):
-        routes.setdefault(instance.trip.service_id, set()).add(instance.trip.route_id)
+    for instance in plan.instances_of_day(day):
+        if not instance.cancelled:
+            routes.setdefault(instance.trip.service_id, set()).add(instance.trip.route_id)
     services = [{"service_id": name, "date": format_date(day), "route_ids": sorted(routes[name])} for name in routes]
     return Response(services)
 
@@ -75,7 +73,7 @@ def service_today(request: Request) -> Response:
 def which_shapes(request: Request) -> Response:
     """The variants of a route that run today."""
     query = _query(RouteQuery, request)
-    instances = instances_of_route(required_timetable(), query["route_id"], query.get("date"))
+    instances = trips_to_offer(required_plan(), query["route_id"], time.time(), query.get("date"))
     variants = {(each.trip.shape_id, each.trip.direction_id): each for each in instances}
     return Response([_variant(instance) for instance in variants.values()])
 
@@ -83,32 +81,20 @@ def which_shapes(request: Request) -> Response:
 @extend_schema(parameters=[TripQuery], responses=TripChoiceSerializer(many=True))
 @api_view(["GET"])
 def find_trips(request: Request) -> Response:
-    """Today's trips of a route, by start."""
-    timetable, query = required_timetable(), _query(TripQuery, request)
+    """Today's trips of a route that are not cancelled, by departure."""
+    plan, query = required_plan(), _query(TripQuery, request)
     taken = {run.key: run.vehicle_id for run in Run.objects.open().filter(route_id=query["route_id"])}
     return Response(
         [
-            describe(instance, timetable) | {"vehicle_id": taken.get(instance.key)}
-            for instance in instances_of_route(timetable, query["route_id"], query.get("date"))
+            instance.key._asdict()
+            | _variant(instance)
+            | {"departs_at": datetime.fromtimestamp(instance.departs_at, plan.timetable.zone).isoformat()}
+            | {"block_id": instance.trip.block_id, "vehicle_id": taken.get(instance.key)}
+            for instance in trips_to_offer(plan, query["route_id"], time.time(), query.get("date"))
             if query.get("shape_id", instance.trip.shape_id) == instance.trip.shape_id
             and query.get("service_id", instance.trip.service_id) == instance.trip.service_id
         ]
     )
-
-
-def instances_of_route(timetable: Timetable, route_id: str, day: date | None) -> list[TripInstance]:
-    if route_id not in timetable.routes:
-        raise Unprocessable({"route_id": f"The active schedule has no route {route_id}."})
-    now = time.time()
-    nearby = [] if day else timetable.instances_between(now - LOOK_AROUND_S, now + LOOK_AROUND_S)
-    instances = [*timetable.instances_of_day(day or timetable.date_at(now)), *nearby]
-    on_route = {each.key: each for each in instances if each.trip.route_id == route_id}
-    return sorted(on_route.values(), key=lambda each: each.starts_at)
-
-
-def describe(instance: TripInstance, timetable: Timetable) -> dict[str, object]:
-    departs_at = datetime.fromtimestamp(instance.departs_at, timetable.zone).isoformat()
-    return instance.key._asdict() | _variant(instance) | {"departs_at": departs_at, "block_id": instance.trip.block_id}
 
 
 def _variant(instance: TripInstance) -> dict[str, object]:

@@ -7,6 +7,7 @@ from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from feed.gtfs.errors import GtfsError
+from feed.plan.plan import Plan
 from feed.timetable.builder import load_timetable
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event
@@ -48,11 +49,11 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         travel_times = TravelTimes()
         if history and earlier:
-            learning = Playback(timetable, travel_times, auto=auto)
+            learning = Playback(Plan(timetable), travel_times, auto=auto)
             for fix in _with_bar(earlier, "Learning"):
                 learning.take(fix)
             self._summarise(history, earlier, learning)
-        playback = Playback(timetable, travel_times, auto=auto)
+        playback = Playback(Plan(timetable), travel_times, auto=auto)
         try:
             count = write_snapshots(playback.play(_with_bar(recording, "Replaying"), every), out)
         except OSError as error:

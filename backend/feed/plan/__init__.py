@@ -1,0 +1,1 @@
+"""The plan as operated: the timetable with the service changes in force. Plain Python."""
