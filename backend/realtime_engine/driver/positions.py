@@ -1,4 +1,4 @@
-"""Where the driver's page sends the phone's fixes. The login stands in for the vehicle's secret."""
+"""The endpoint that takes the phone's fixes from the driver's page. The login stands in for the vehicle's secret."""
 
 from typing import Any, cast
 
@@ -9,8 +9,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from realtime_engine.push.admission import admit_positions
+from realtime_engine.push.admission import admit
 from realtime_engine.runs.models import Run
+from realtime_engine.sources.reports import Report
 
 MAX_POSITIONS = 200  # in one request
 
@@ -23,11 +24,11 @@ class PositionsSerializer(serializers.Serializer[Any]):
 @extend_schema(exclude=True)
 @api_view(["POST"])
 def take(request: Request) -> Response:
-    """Fixes count only while the driver has a run on that vehicle. The reply names the driver's open run, if any."""
+    """Take the fixes if the driver has a run on that vehicle, and reply with the driver's open run, if any."""
     form = PositionsSerializer(data=request.data)
     form.is_valid(raise_exception=True)
     run = Run.objects.open().filter(operator=cast(User, request.user)).first()
     positions, refused = form.validated_data["positions"], []
     if positions and run and run.vehicle_id == form.validated_data["vehicle_id"]:
-        refused = [refusal.detail for refusal in admit_positions(run.vehicle_id, positions)]
+        refused = [refusal.detail for refusal in admit([Report(run.vehicle_id, each) for each in positions])]
     return Response({"run_id": run.id if run else None, "state": run.state if run else None, "refused": refused})

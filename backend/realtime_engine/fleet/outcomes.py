@@ -2,14 +2,16 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from feed.timetable.clock import DAY_S
 from realtime_engine import keys
 from realtime_engine.redis_client import Client
 
-DROPS_KEPT_S = 7 * 86_400
+DROPS_KEPT_S = 7 * DAY_S
 REPORTING_S = 300  # a vehicle heard from this recently counts as reporting
 MAX_DETAIL_LENGTH = 200
 
@@ -56,9 +58,10 @@ class Tally:
     def vehicle_ids(self) -> set[str]:
         return set(self._drops)
 
-    def forget(self, vehicle_id: str) -> None:
-        """Keep only the totals, so that made-up ids cannot fill Redis."""
-        self._drops.pop(vehicle_id, None)
+    def forget(self, vehicle_ids: Iterable[str]) -> None:
+        """Count these vehicles' drops in the totals alone, so that made-up ids cannot fill Redis."""
+        for vehicle_id in vehicle_ids:
+            self._drops.pop(vehicle_id, None)
 
     def write(self, pipeline: Client, now: float) -> None:
         for outcome, count in self.totals.items():
@@ -94,6 +97,6 @@ def drops_of(redis: Client, vehicle_id: str) -> list[Drop]:
 
 
 def reporting_without_run(redis: Client) -> dict[str, float]:
-    """When each vehicle last sent a fix outside a run, for those that did so lately."""
+    """Return the vehicles that lately sent a fix outside a run, each with the time of its last."""
     recent = redis.zrangebyscore(keys.WITHOUT_RUN, time.time() - REPORTING_S, "+inf", withscores=True)
     return {vehicle_id.decode(): at for vehicle_id, at in recent}

@@ -1,6 +1,5 @@
-"""Taking pushed reports in by the same door as MQTT messages, and saying what became of each."""
+"""Passes pushed reports to the intake that MQTT messages use, and explains each refusal."""
 
-import threading
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -15,16 +14,11 @@ from realtime_engine.fleet.outcomes import MAX_DETAIL_LENGTH, BadMessageError, O
 from realtime_engine.sources.reports import Report
 from realtime_engine.telemetry import inbox, intake
 from realtime_engine.telemetry.flood_guard import FloodGuard
-from realtime_engine.telemetry.parser import Fields
 from realtime_engine.tracking.fix import Reading
 
-DETAILS = {
-    Outcome.NO_RUN: "The vehicle has no run.",
-    Outcome.TOO_FREQUENT: "The vehicle reports too often.",
-}
+DETAILS = {Outcome.NO_RUN: "The vehicle has no run.", Outcome.TOO_FREQUENT: "The vehicle reports too often."}
 
 _shared_guard = cache(FloodGuard)
-_guard_lock = threading.Lock()
 
 
 class Unavailable(APIException):
@@ -39,40 +33,21 @@ class Refusal(NamedTuple):
     detail: str
 
 
-class _RequestGuard(FloodGuard):
-    """One request's use of the guard that all threads share. It is asked only about vehicles in service."""
-
-    def __init__(self) -> None:
-        self.verdicts: dict[int, bool] = {}  # by the identity of the reading
-
-    def admits(self, reading: Reading, now: float) -> bool:
-        with _guard_lock:
-            admitted = self.verdicts[id(reading)] = _shared_guard().admits(reading, now)
-        return admitted
-
-
-def admit_positions(vehicle_id: str, positions: Sequence[Fields]) -> list[Refusal]:
-    """`admit`, for one vehicle's messages in Databús's own format. The caller has checked who may send them."""
-    return admit([Report(vehicle_id, fields) for fields in positions])
-
-
 def admit(reports: Sequence[Report]) -> list[Refusal]:
-    """Take reports whose device ids are vehicle ids. Redis has all but the refused, or this raises Unavailable."""
-    now, tally = time.time(), Tally()
+    """Store reports whose device ids are vehicle ids, and list those refused. Raises Unavailable if Redis fails."""
+    now, tally, redis = time.time(), Tally(), redis_client.shared()
     parsed, refusals = _parse(reports, tally, now)
     parsed.sort(key=lambda each: each[1].timestamp)
-    readings = [reading for _, reading in parsed]
-    guard, redis = _RequestGuard(), redis_client.shared()
     try:
-        intake.admit(redis, readings, tally, guard, now)
+        verdicts = intake.admit(redis, [reading for _, reading in parsed], tally, _shared_guard(), now)
     except RedisError:
         _shared_guard.cache_clear()  # or the same fixes, sent again, would count as a flood
         raise Unavailable from None
     with redis_client.if_reachable():
         inbox.wake(redis)
-    for place, reading in parsed:
-        if not (verdict := guard.verdicts.get(id(reading))):
-            reason = Outcome.NO_RUN if verdict is None else Outcome.TOO_FREQUENT
+    for (place, _), verdict in zip(parsed, verdicts, strict=True):
+        if verdict is not Outcome.ACCEPTED:
+            reason = verdict if verdict in DETAILS else Outcome.NO_RUN  # SQL knows the vehicle, even if Redis does not
             refusals[place] = Refusal(place, reason, DETAILS[reason])
     return sorted(refusals.values())
 
@@ -95,6 +70,5 @@ def _parse(reports: Sequence[Report], tally: Tally, now: float) -> tuple[list[tu
         except BadMessageError as error:
             refusals[place] = Refusal(place, error.outcome, str(error)[:MAX_DETAIL_LENGTH])
             tally.drop(report.device_id, error.outcome, str(error))
-            if report.device_id not in known:
-                tally.forget(report.device_id)
+    tally.forget(tally.vehicle_ids - known)
     return parsed, refusals

@@ -21,7 +21,6 @@ from realtime_engine.sources.models import Source
 from realtime_engine.sources.publishing import publish
 from realtime_engine.sources.reports import plain
 from realtime_engine.telemetry import gate
-from realtime_engine.telemetry.gate import Standing
 from realtime_engine.tracking.fix import Reading
 
 logger = logging.getLogger(__name__)
@@ -60,8 +59,8 @@ def _unchanged(source: Source) -> QuerySet[Source]:
 
 
 def _is_wanted(redis: Client, source: Source) -> bool:
-    standings = gate.standings(redis, set(devices.vehicles_of(source).values()))
-    return not standings or Standing.PASSES in standings.values()
+    verdicts = gate.verdicts(redis, set(devices.vehicles_of(source).values()))
+    return not verdicts or Outcome.ACCEPTED in verdicts.values()
 
 
 def _take(redis: Client, source: Source, answer: Answer | SourceError, started_at: float) -> int:
@@ -96,13 +95,13 @@ def _take(redis: Client, source: Source, answer: Answer | SourceError, started_a
 def _sift(redis: Client, source: Source, answer: Answer) -> tuple[list[Reading], Tally, dict[str, str]]:
     """The new readings of vehicles in service, the count of the other new ones, and the marks of all."""
     vehicles = devices.vehicles_of(source)
-    standings = gate.standings(redis, set(vehicles.values()))
+    verdicts = gate.verdicts(redis, set(vehicles.values()))
     handled = {device_id: mark for device_id, mark in source.handled.items() if device_id in vehicles}
     readings: list[Reading] = []
     tally = Tally()
     for device_id in vehicles.keys() & answer.keys():
         heard, vehicle_id = answer[device_id], vehicles[device_id]
-        in_service = standings[vehicle_id] is Standing.PASSES
+        in_service = verdicts[vehicle_id] is Outcome.ACCEPTED
         mark = f"{vehicle_id} {in_service} {_mark(heard)}"
         if handled.get(device_id) == mark:
             continue

@@ -1,4 +1,4 @@
-"""The door that every reading comes through, over MQTT or HTTP."""
+"""The checks that every reading passes on its way to the inbox, whether it came over MQTT or HTTP."""
 
 from collections.abc import Sequence
 
@@ -6,29 +6,26 @@ from realtime_engine.fleet.outcomes import Outcome, Tally
 from realtime_engine.redis_client import Client
 from realtime_engine.telemetry import gate, inbox
 from realtime_engine.telemetry.flood_guard import FloodGuard
-from realtime_engine.telemetry.gate import Standing
 from realtime_engine.tracking.fix import Reading
 
 
-def admit(redis: Client, readings: Sequence[Reading], tally: Tally, guard: FloodGuard, now: float) -> None:
-    """Put the readings of vehicles in service in the inbox, and store the tally. The caller then wakes the inbox."""
+def admit(redis: Client, readings: Sequence[Reading], tally: Tally, guard: FloodGuard, now: float) -> list[Outcome]:
+    """Store the tally and the accepted readings, and return each reading's verdict. The caller wakes the inbox."""
     inbox.require_room(redis)
-    standings = gate.standings(redis, {reading.vehicle_id for reading in readings} | tally.vehicle_ids)
-    admitted = []
+    by_vehicle = gate.verdicts(redis, {reading.vehicle_id for reading in readings} | tally.vehicle_ids)
+    verdicts, accepted = [], []
     for reading in readings:
-        standing = standings[reading.vehicle_id]
-        if standing is Standing.UNKNOWN:
-            tally.drop(reading.vehicle_id, Outcome.UNKNOWN_VEHICLE)
-        elif standing is Standing.OUT_OF_SERVICE:
-            tally.drop(reading.vehicle_id, Outcome.NO_RUN)
-        elif not guard.admits(reading, now):
-            tally.drop(reading.vehicle_id, Outcome.TOO_FREQUENT)
+        verdict = by_vehicle[reading.vehicle_id]
+        if verdict is Outcome.ACCEPTED and not guard.admits(reading, now):
+            verdict = Outcome.TOO_FREQUENT
+        if verdict is Outcome.ACCEPTED:
+            accepted.append(reading)
         else:
-            admitted.append(reading)
-    for vehicle_id, standing in standings.items():
-        if standing is Standing.UNKNOWN:
-            tally.forget(vehicle_id)
+            tally.drop(reading.vehicle_id, verdict)
+        verdicts.append(verdict)
+    tally.forget(vehicle_id for vehicle_id, verdict in by_vehicle.items() if verdict is Outcome.UNKNOWN_VEHICLE)
     pipeline = redis.pipeline()
-    inbox.append(pipeline, admitted, now)
+    inbox.append(pipeline, accepted, now)
     tally.write(pipeline, now)
     pipeline.execute()
+    return verdicts
