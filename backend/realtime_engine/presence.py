@@ -22,6 +22,6 @@ def clear(redis: Client, part: Part) -> None:
 
 
 def since(redis: Client, *parts: Part) -> float | None:
-    """Since when all these parts have been at work, or None if one of them is not."""
+    """Return the time since which all these parts have been at work, or None if one of them is not."""
     moments = redis.mget([keys.presence(part) for part in parts])
     return max(map(float, moments)) if all(moments) else None

@@ -19,7 +19,7 @@ Client = Any
 
 
 def connect() -> Client:
-    """A client of its own. It never repeats a command, since appending and counting are not idempotent."""
+    """Make a new client. It never repeats a command, since appending and counting are not idempotent."""
     # The default pool refuses a thread when all its connections are in use, as they are in a burst of requests.
     pool: Any = BlockingConnectionPool
     return Redis.from_pool(pool.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 0), **settings.REDIS_OPTIONS))
@@ -27,13 +27,13 @@ def connect() -> Client:
 
 @cache
 def shared() -> Client:
-    """The client for tasks and requests. The MQTT thread must not use it: a forked child could inherit its lock."""
+    """Return the client of tasks and requests. The MQTT thread must not use it: a fork could inherit its lock."""
     return connect()
 
 
 @contextmanager
 def if_reachable() -> Iterator[Client]:
-    """For work that a periodic task makes up for, and that must not fail its caller while Redis is down."""
+    """Lend the shared client, and only log a Redis failure. Use it for work that a periodic task makes up for."""
     try:
         yield shared()
     except RedisError as error:

@@ -9,7 +9,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from databus.benchmark.city import City
 from databus.data_folder import LOOPBACK
-from realtime_engine.telemetry import topics
+from realtime_engine.fleet import topics
 
 GATEWAY = "benchmark"
 TICK_S = 0.05

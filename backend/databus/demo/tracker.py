@@ -6,7 +6,7 @@ import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
 from databus.demo.driving import Moment
-from realtime_engine.telemetry import topics
+from realtime_engine.fleet import topics
 
 BUFFERED_MESSAGES = 100
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
+from realtime_engine.fleet import topics
 from realtime_engine.fleet.models import Gateway, Vehicle
-from realtime_engine.telemetry import topics
 
 # Mosquitto's own default. Secrets are long and random, so stretching them further would only slow reconnections.
 ITERATIONS = 101

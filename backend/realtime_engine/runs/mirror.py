@@ -28,7 +28,7 @@ def update(run: OpenRun) -> None:
 
 
 def rebuild(redis: Client) -> None:
-    """Redis is read before SQL, so that what is added in between is never taken for a leftover."""
+    """Restore the copy. Redis is read before SQL, so that what is added in between is not taken for a leftover."""
     known = {vehicle_id.decode(): int(auto) for vehicle_id, auto in redis.hgetall(keys.FLEET).items()}
     fleet = {vehicle_id: int(auto) for vehicle_id, auto in Vehicle.objects.values_list("id", "auto")}
     held = dict(zip(fleet, redis.mget(map(keys.current_run, fleet)) if fleet else (), strict=True))

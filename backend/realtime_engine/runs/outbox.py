@@ -1,4 +1,4 @@
-"""Announcing transitions on RabbitMQ, in order and at least once."""
+"""A transactional outbox, which announces the transitions of runs on RabbitMQ, in order and at least once."""
 
 from celery import current_app, signature
 from kombu import Exchange

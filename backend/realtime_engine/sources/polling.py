@@ -18,9 +18,9 @@ from realtime_engine.sources import devices
 from realtime_engine.sources.asking import Answer, Heard, ask
 from realtime_engine.sources.errors import SourceError
 from realtime_engine.sources.models import Source
-from realtime_engine.sources.publishing import publish
 from realtime_engine.sources.reports import plain
 from realtime_engine.telemetry import gate
+from realtime_engine.telemetry.mqtt_client import publish
 from realtime_engine.tracking.fix import Reading
 
 logger = logging.getLogger(__name__)

@@ -28,7 +28,7 @@ _decode = msgspec.msgpack.Decoder(tuple[float, Reading]).decode
 
 
 class InboxFullError(RedisError):
-    """As when Redis is down, the sender keeps its readings."""
+    """The inbox has no room. It is a RedisError so that the sender keeps its readings, as when Redis is down."""
 
 
 def shard_of(vehicle_id: str) -> int:
@@ -64,7 +64,7 @@ def require_room(redis: Client) -> None:
 
 
 def waiting_since(redis: Client) -> dict[int, float]:
-    """When the oldest reading of each shard that has any came in."""
+    """Return the shards that have readings waiting, each with the time that its oldest came in."""
     pipeline = redis.pipeline(transaction=False)
     for shard in range(SHARDS):
         pipeline.lindex(keys.inbox(shard), 0)

@@ -1,4 +1,4 @@
-"""From a message's bytes to a reading, or to the reason that it is none."""
+"""Parses a tracker's message into a reading, or raises BadMessageError with the reason."""
 
 import json
 import math
@@ -8,15 +8,13 @@ from contextlib import suppress
 from datetime import datetime
 
 from feed.timetable.clock import format_date, format_time, parse_date, parse_time
+from realtime_engine.fleet import topics
 from realtime_engine.fleet.outcomes import BadMessageError, Outcome
-from realtime_engine.telemetry import topics
-from realtime_engine.tracking.fix import Fix, Occupancy, Reading
+from realtime_engine.tracking.fix import MAX_SPEED_MPS, Fix, Occupancy, Reading, is_zero_position, unix_seconds
 
 MAX_MESSAGE_BYTES = 16 * 1024
 MAX_AHEAD_S = 60
 MAX_AGE_S = 6 * 3600  # trackers deliver what they stored in a dead spot
-MAX_SPEED_MPS = 150
-MILLISECONDS_FROM = 1e11  # as seconds, this would be the year 5138
 _TRIP_ID = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,255}")
 
 Fields = Mapping[str, object]
@@ -38,7 +36,7 @@ def parse_message(vehicle_id: str, kind: str, payload: bytes | bytearray, now: f
 
 def parse_fix(vehicle_id: str, fields: Fields, now: float) -> Fix:
     latitude, longitude = _required(fields, "latitude", 90), _required(fields, "longitude", 180)
-    if abs(latitude) < 1e-4 and abs(longitude) < 1e-4:
+    if is_zero_position(latitude, longitude):
         raise BadMessageError(Outcome.ZERO_POSITION, "0,0 is what a receiver reports before it has a fix.")
     bearing = _optional(fields.get("bearing"), 360)
     return Fix(
@@ -67,7 +65,7 @@ def parse_occupancy(vehicle_id: str, fields: Fields, now: float) -> Occupancy:
 
 
 def number(value: object) -> float | None:
-    """A finite number, also when it comes as a string."""
+    """Read a finite number, which may come as a string; None for anything else."""
     if isinstance(value, (float, int, str)) and not isinstance(value, bool):
         try:
             result = float(value)
@@ -93,13 +91,10 @@ def _optional(given: object, limit: float) -> float | None:
 
 
 def _timestamp(given: object, now: float) -> float:
-    """Unlike other optional fields, a bad one costs the message: an old fix must never pass for a new one."""
+    """Read a timestamp. A bad one fails the whole message, since an old fix must never pass for a new one."""
     if given is None or given == "":
         return now
-    if (moment := number(given)) is None:
-        moment = _iso_moment(given)
-    elif moment > MILLISECONDS_FROM:
-        moment /= 1000
+    moment = _iso_moment(given) if (unix := number(given)) is None else unix_seconds(unix)
     if moment > now + MAX_AHEAD_S:
         raise BadMessageError(Outcome.WRONG_CLOCK, f"The timestamp {given!r} is {moment - now:.0f} s ahead.")
     if moment < now - MAX_AGE_S:

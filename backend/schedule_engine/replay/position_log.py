@@ -14,14 +14,13 @@ from zoneinfo import ZoneInfo
 from feed.gtfs.errors import GtfsError
 from feed.gtfs.tables import Table
 from feed.timetable.timetable import Timetable
-from realtime_engine.tracking.fix import Fix
+from realtime_engine.tracking.fix import MAX_SPEED_MPS, Fix, is_zero_position, unix_seconds
 
 NEEDED = ("vehicle_id", "timestamp", "latitude", "longitude")
 OPTIONAL = ("speed", "bearing", "trip_id")
 GZIP_MARK = b"\x1f\x8b"  # the name is no guide: browsers unpack a download and leave it as it was
 MOST_ROWS = 10_000_000
 EARLIEST, LATEST = 946_684_800, 4_102_444_800  # the years 2000 and 2100
-FASTEST_MPS = 150.0
 NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "\\n"}
 
 _PLAIN_NUMBER = re.compile(r"\d+([.,]\d+)?")
@@ -39,7 +38,7 @@ class UnusableRowError(ValueError):
 
 
 def read_recording(path: Path, timetable: Timetable, *, with_trips: bool = True) -> Recording:
-    """Raises GtfsError for a file that cannot be used at all."""
+    """Read a CSV log, plain or gzipped. Raises GtfsError for a file that cannot be used at all."""
     recording = Recording([], Counter(), {})
     try:
         with path.open("rb") as file:
@@ -73,7 +72,7 @@ def _fix(columns: list[str], cells: list[str], timetable: Timetable, with_trips:
     latitude, longitude = _number(row["latitude"], -90, 90), _number(row["longitude"], -180, 180)
     if latitude is None or longitude is None:
         raise UnusableRowError("latitude or longitude is not a number of degrees")
-    if latitude == longitude == 0:
+    if is_zero_position(latitude, longitude):
         raise UnusableRowError("the position is 0,0")
     return Fix(
         sys.intern(row["vehicle_id"]),
@@ -81,7 +80,7 @@ def _fix(columns: list[str], cells: list[str], timetable: Timetable, with_trips:
         latitude,
         longitude,
         bearing=_number(row.get("bearing", ""), 0, 360),
-        speed_mps=_number(row.get("speed", ""), 0, FASTEST_MPS),
+        speed_mps=_number(row.get("speed", ""), 0, MAX_SPEED_MPS),
         trip_id=_trip_id(row.get("trip_id", ""), timetable) if with_trips else "",
     )
 
@@ -95,20 +94,16 @@ def _number(text: str, least: float, most: float) -> float | None:
 
 
 def _moment(text: str, zone: ZoneInfo) -> float:
-    """Unix seconds or milliseconds, or ISO 8601, which is in the agency's zone unless it gives its own."""
+    """Read Unix seconds or milliseconds, or ISO 8601, which is in the agency's zone unless it gives its own."""
     if _GROUPED_NUMBER.fullmatch(text):
         text = re.sub("[^0-9]", "", text)
-    if _PLAIN_NUMBER.fullmatch(text):
-        seconds = float(text.replace(",", "."))
-        seconds /= 1000 if seconds > LATEST else 1
-    else:
-        seconds = _written_moment(text, zone)
+    seconds = unix_seconds(float(text.replace(",", "."))) if _PLAIN_NUMBER.fullmatch(text) else _iso_moment(text, zone)
     if not EARLIEST <= seconds <= LATEST:
         raise UnusableRowError("timestamp is not a time of this century, such as 1799071200 or 2027-01-04T08:00:00")
     return seconds
 
 
-def _written_moment(text: str, zone: ZoneInfo) -> float:
+def _iso_moment(text: str, zone: ZoneInfo) -> float:
     try:
         moment = datetime.fromisoformat(text.replace("/", "-").replace(" UTC", "Z"))
     except ValueError:
@@ -120,7 +115,7 @@ def _written_moment(text: str, zone: ZoneInfo) -> float:
 
 
 def _trip_id(text: str, timetable: Timetable) -> str:
-    """Data tools write a blank as NA or NULL, and the ids of a column that has blanks as 1234.0."""
+    """Read a trip id, allowing for data tools that write a blank as NA or NULL, and 1234 as 1234.0."""
     for spelling in (text, text.removesuffix(".0")):
         if trip := timetable.trips.get(spelling):
             return trip.id

@@ -1,4 +1,4 @@
-"""MQTT topics."""
+"""The MQTT topics that vehicles report on."""
 
 POSITION = "position"
 OCCUPANCY = "occupancy"
@@ -10,6 +10,6 @@ def of(vehicle_id: str, kind: str) -> str:
 
 
 def split(topic: str) -> tuple[str, str]:
-    """The vehicle id and the kind of message."""
+    """Split a topic into its vehicle id and its kind of message."""
     vehicle_id, _, kind = topic.removeprefix("transit/vehicle/").partition("/")
     return vehicle_id, kind
