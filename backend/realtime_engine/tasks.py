@@ -5,7 +5,7 @@ from celery import shared_task
 from feed.schedule import active
 from realtime_engine import redis_client
 from realtime_engine.runs import mirror, outbox, transitions
-from realtime_engine.sources import polling
+from realtime_engine.sources import poller
 from realtime_engine.telemetry import batches, inbox, stale_runs
 from realtime_engine.tracking.lifecycle import Event
 
@@ -37,7 +37,7 @@ def scan_stale_runs() -> None:
 def fetch_positions() -> int:
     """Poll the HTTP sources that are due, and give the number of readings published."""
     with redis_client.if_reachable() as redis:
-        return polling.poll(redis, time.time())
+        return poller.poll(redis, time.time())
     return 0
 
 

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from databus.demo.driving import Moment
 from realtime_engine.sources.models import Login, Source
-from realtime_engine.sources.units import MPS_IN
+from realtime_engine.sources.reports import MPS_IN
 
 NAME = "Demo tracking company"
 DEVICE_ID = "GPS-0417"

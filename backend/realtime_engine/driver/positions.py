@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from realtime_engine.push.admission import admit
 from realtime_engine.runs.models import Run
-from realtime_engine.sources.reports import Report
+from realtime_engine.sources.reports import DeviceReport
 
 MAX_POSITIONS = 200  # in one request
 
@@ -30,5 +30,5 @@ def take(request: Request) -> Response:
     run = Run.objects.open().filter(operator=cast(User, request.user)).first()
     positions, refused = form.validated_data["positions"], []
     if positions and run and run.vehicle_id == form.validated_data["vehicle_id"]:
-        refused = [refusal.detail for refusal in admit([Report(run.vehicle_id, each) for each in positions])]
+        refused = [refusal.detail for refusal in admit([DeviceReport(run.vehicle_id, each) for each in positions])]
     return Response({"run_id": run.id if run else None, "state": run.state if run else None, "refused": refused})

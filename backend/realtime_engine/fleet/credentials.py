@@ -1,4 +1,4 @@
-"""Issuing, revoking and recognising the secrets of vehicles and gateways."""
+"""Issues, revokes and recognises the secrets of vehicles and gateways."""
 
 import hashlib
 import secrets
@@ -11,7 +11,7 @@ from realtime_engine.fleet.models import Gateway, Reporter, Vehicle
 
 
 def issue(reporters: Iterable[Reporter]) -> dict[str, str]:
-    """Save each reporter with a new secret, which ends its old one. Gives the secrets by id."""
+    """Save each reporter with a new secret, which ends its old one. Returns the secrets by id."""
     issued = {}
     with transaction.atomic():
         for reporter in reporters:

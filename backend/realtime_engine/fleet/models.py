@@ -8,7 +8,7 @@ MAX_ID_LENGTH = 100
 
 
 def validate_name(name: str) -> None:
-    """The name is an MQTT user name, a level of a topic, and a line of the broker's files."""
+    """Refuse an id that is unsafe as an MQTT user name, a level of a topic or a line of the broker's files."""
     if not name.isprintable() or name != name.strip() or set(name) & set("/+#:%"):
         raise ValidationError("An id cannot hold / + # : % or a control character, nor begin or end with a space.")
     if name == settings.MQTT_USERNAME:
@@ -16,7 +16,7 @@ def validate_name(name: str) -> None:
 
 
 class Reporter(models.Model):
-    """Something that logs in to send telemetry. Only hashes of its secret are kept."""
+    """A vehicle or gateway, which logs in to send telemetry. Only hashes of its secret are kept."""
 
     id = models.CharField(primary_key=True, max_length=MAX_ID_LENGTH, validators=[validate_name])
     secret_digest = models.CharField(max_length=64, editable=False, blank=True, db_index=True)
@@ -45,4 +45,4 @@ class Vehicle(Reporter):
 
 
 class Gateway(Reporter):
-    """May report for any vehicle."""
+    """A credential that may report for any vehicle, such as that of a vendor's server."""

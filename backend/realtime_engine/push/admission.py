@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from redis import RedisError
@@ -11,14 +10,16 @@ from rest_framework.exceptions import APIException
 from realtime_engine import redis_client
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.fleet.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome, Tally
-from realtime_engine.sources.reports import Report
+from realtime_engine.sources.reports import DeviceReport
 from realtime_engine.telemetry import inbox, intake
 from realtime_engine.telemetry.flood_guard import FloodGuard
 from realtime_engine.tracking.fix import Reading
 
 DETAILS = {Outcome.NO_RUN: "The vehicle has no run.", Outcome.TOO_FREQUENT: "The vehicle reports too often."}
 
-_shared_guard = cache(FloodGuard)
+Parsed = list[tuple[int, Reading]]  # each with its report's place in the batch
+
+_shared_guard = FloodGuard()
 
 
 class Unavailable(APIException):
@@ -33,15 +34,15 @@ class Refusal(NamedTuple):
     detail: str
 
 
-def admit(reports: Sequence[Report]) -> list[Refusal]:
+def admit(reports: Sequence[DeviceReport]) -> list[Refusal]:
     """Store reports whose device ids are vehicle ids, and list those refused. Raises Unavailable if Redis fails."""
     now, tally, redis = time.time(), Tally(), redis_client.shared()
     parsed, refusals = _parse(reports, tally, now)
     parsed.sort(key=lambda each: each[1].timestamp)
     try:
-        verdicts = intake.admit(redis, [reading for _, reading in parsed], tally, _shared_guard(), now)
+        verdicts = intake.admit(redis, [reading for _, reading in parsed], tally, _shared_guard, now)
     except RedisError:
-        _shared_guard.cache_clear()  # or the same fixes, sent again, would count as a flood
+        _shared_guard.reset()  # or the same fixes, sent again, would count as a flood
         raise Unavailable from None
     with redis_client.if_reachable():
         inbox.wake(redis)
@@ -56,7 +57,7 @@ def known_vehicles(ids: set[str]) -> set[str]:
     return set(Vehicle.objects.filter(id__in=ids).values_list("id", flat=True))
 
 
-def _parse(reports: Sequence[Report], tally: Tally, now: float) -> tuple[list[tuple[int, Reading]], dict[int, Refusal]]:
+def _parse(reports: Sequence[DeviceReport], tally: Tally, now: float) -> tuple[Parsed, dict[int, Refusal]]:
     known = known_vehicles({report.device_id for report in reports})
     parsed, refusals = [], {}
     for place, report in enumerate(reports):

@@ -1,4 +1,4 @@
-"""Recognising a vehicle or a gateway by its secret, in any of the ways that trackers can send one."""
+"""Authenticates a vehicle or a gateway by its secret, in any of the ways that trackers can send one."""
 
 import base64
 from typing import Any
@@ -14,7 +14,7 @@ from realtime_engine.fleet.models import Reporter
 
 
 class SecretInHeader(BaseAuthentication):
-    """Leaves the holder in `request.auth`."""
+    """Reads the Authorization header, and leaves the vehicle or gateway in `request.auth`."""
 
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Reporter] | None:
         if not (secret := self.secret(request).strip()):

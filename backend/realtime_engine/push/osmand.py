@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping
 
-from realtime_engine.sources.paths import find
-from realtime_engine.sources.reports import NO_SATELLITES, Report, identifier
-from realtime_engine.sources.units import MPS_IN, scaled
+from realtime_engine.sources.json_paths import find
+from realtime_engine.sources.reports import MPS_IN, NO_SATELLITES, DeviceReport, identifier, scaled
 
 _CLOCK = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?"
 
 
-def from_parameters(given: Mapping[str, str], speed_unit: str) -> Report:
+def from_parameters(given: Mapping[str, str], speed_unit: str) -> DeviceReport:
     latitude, _, longitude = given.get("location", "").partition(",")
     fields = {
         "latitude": given.get("lat") or latitude or None,
@@ -20,18 +19,17 @@ def from_parameters(given: Mapping[str, str], speed_unit: str) -> Report:
         "bearing": given.get("bearing") or given.get("heading"),
     }
     flaw = NO_SATELLITES if given.get("valid", "").lower() in ("false", "0") else None
-    return Report(identifier(given.get("id") or given.get("deviceid")), fields, flaw=flaw)
+    return DeviceReport(identifier(given.get("id") or given.get("deviceid")), fields, flaw=flaw)
 
 
-def from_json(message: object) -> list[Report]:
-    """An app that saves up its fixes sends a list as `location`."""
-    locations = find(message, "location")
-    device_id = identifier(find(message, "device_id"))
-    return [Report(device_id, _fields(each)) for each in (locations if isinstance(locations, list) else [locations])]
+def from_json(message: object) -> list[DeviceReport]:
+    """Read the JSON form. An app that saves up its fixes sends a list as `location`."""
+    given, device_id = find(message, "location"), identifier(find(message, "device_id"))
+    return [DeviceReport(device_id, _fields(each)) for each in (given if isinstance(given, list) else [given])]
 
 
 def _fields(location: object) -> dict[str, object]:
-    """A negative speed or heading means unknown, and is left out like any that is out of range."""
+    """Read one location. A negative speed or heading means unknown, and the parser drops it as out of range."""
     return {
         "latitude": find(location, "coords.latitude"),
         "longitude": find(location, "coords.longitude"),
@@ -43,7 +41,7 @@ def _fields(location: object) -> dict[str, object]:
 
 
 def _with_zone(timestamp: str) -> str:
-    """The protocol's form with no zone is read as UTC. An offset's plus sign, if not escaped, arrives as a space."""
+    """Add UTC to a time with no zone, and restore an offset's plus sign, which unescaped arrives as a space."""
     if match := re.fullmatch(rf"({_CLOCK})(?: (\d\d:?\d\d))?", timestamp):
         return f"{match[1]}+{match[2] or '00:00'}"
     return timestamp

@@ -1,11 +1,11 @@
-"""How the API reference describes pushed positions. `telemetry.parsing` is what checks them."""
+"""How the API reference describes pushed positions. `telemetry.parser` is what checks them."""
 
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 
 from realtime_engine.fleet.outcomes import Outcome
-from realtime_engine.sources.units import MPS_IN
+from realtime_engine.sources.reports import MPS_IN
 
 Schema = dict[str, Any]
 

@@ -18,10 +18,9 @@ from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.push import admission, osmand, schema
 from realtime_engine.push.admission import Refusal, Unavailable
 from realtime_engine.push.authentication import SecretInAddress, SecretInHeader
+from realtime_engine.sources.json_paths import find
 from realtime_engine.sources.kinds import traccar
-from realtime_engine.sources.paths import find
-from realtime_engine.sources.reports import Report, identifier
-from realtime_engine.sources.units import MPS_IN
+from realtime_engine.sources.reports import MPS_IN, DeviceReport, identifier
 
 MAX_BODY_MB = 2
 MAX_BATCH = 5000
@@ -54,7 +53,7 @@ class PushView(APIView):
         except (ValueError, RecursionError) as error:
             self._refuse_whole(Outcome.NOT_JSON, f"The body is not JSON: {error}")
 
-    def admit(self, reports: list[Report]) -> list[Refusal]:
+    def admit(self, reports: list[DeviceReport]) -> list[Refusal]:
         if len(reports) > MAX_BATCH:
             self._refuse_whole(Outcome.TOO_LARGE, f"A request may hold {MAX_BATCH} positions at most.")
         if isinstance(holder := self.request.auth, Vehicle):
@@ -64,11 +63,11 @@ class PushView(APIView):
         return admission.admit(reports)
 
     def _refuse_whole(self, outcome: Outcome, detail: str) -> NoReturn:
-        self.admit([Report("", {}, flaw=(outcome, detail))])  # to be counted, and shown on the vehicle's page
+        self.admit([DeviceReport("", {}, flaw=(outcome, detail))])  # to be counted, and shown on the vehicle's page
         raise (TooLarge if outcome is Outcome.TOO_LARGE else ValidationError)(detail)
 
 
-def _receipt(reports: list[Report], refusals: list[Refusal]) -> Response:
+def _receipt(reports: list[DeviceReport], refusals: list[Refusal]) -> Response:
     rejected = [{"index": place, "reason": reason, "detail": detail} for place, reason, detail in refusals]
     return Response({"status": "success", "accepted": len(reports) - len(refusals), "rejected": rejected})
 
@@ -86,10 +85,10 @@ class Positions(PushView):
             raise ValidationError({str(place) if is_batch else reason: detail for place, reason, detail in faults})
         return _receipt(reports, refusals)
 
-    def _report(self, message: object) -> Report:
+    def _report(self, message: object) -> DeviceReport:
         if not isinstance(message, dict):
-            return Report("", {}, flaw=(Outcome.NOT_JSON, "A position must be a JSON object."))
-        return Report(identifier(message.get("vehicle_id")), message)
+            return DeviceReport("", {}, flaw=(Outcome.NOT_JSON, "A position must be a JSON object."))
+        return DeviceReport(identifier(message.get("vehicle_id")), message)
 
 
 class OsmAnd(PushView):

@@ -1,4 +1,5 @@
 import time
+from datetime import UTC, datetime
 from typing import Any
 
 from django.contrib import admin, messages
@@ -11,11 +12,14 @@ from django.utils.html import format_html
 from django.utils.timesince import timesince
 
 from feed.admin_mixins import ListedFiltersAdmin
-from realtime_engine.sources import devices, trial
+from realtime_engine.sources import devices
+from realtime_engine.sources.answers import Answer, ParsedReport, ask
+from realtime_engine.sources.client import SourceError
 from realtime_engine.sources.forms import SourceForm
 from realtime_engine.sources.models import ROUND_S, Device, Source
 
 PROBLEMS_SHOWN = 10
+ROWS_SHOWN = 200
 
 STATUS = ("health", "device_list", "last_success_at", "last_failure", "counts")
 MAPPING = (
@@ -45,6 +49,25 @@ def _adopt(request: HttpRequest, chosen: QuerySet[Device]) -> None:
         messages.info(request, "There is no unknown device to adopt.")
     for problem in problems[:PROBLEMS_SHOWN]:
         messages.warning(request, problem)
+
+
+def _tested(source: Source, answer: Answer | SourceError) -> dict[str, Any]:
+    """Describe what was understood of an answer, for the Test page. Nothing is published."""
+    if isinstance(answer, SourceError):
+        return {"source": source, "error": str(answer)}
+    devices.note(source, answer)
+    vehicles = devices.vehicles_of(source)
+    rows = [_row(answer[device_id], vehicles.get(device_id)) for device_id in sorted(answer)[:ROWS_SHOWN]]
+    unknown = source.devices.filter(vehicle=None).count()
+    return {"source": source, "rows": rows, "count": len(answer), "unknown": unknown}
+
+
+def _row(parsed: ParsedReport, vehicle_id: str | None) -> dict[str, Any]:
+    row: dict[str, Any] = {"report": parsed.report, "vehicle_id": vehicle_id}
+    if parsed.flaw:
+        return row | {"flaw": parsed.flaw[1]}
+    age_s = max(round(time.time() - parsed.timestamp), 0)
+    return row | {"fix": parsed.readings[0], "at": datetime.fromtimestamp(parsed.timestamp, UTC), "age_s": age_s}
 
 
 @admin.register(Source)
@@ -86,7 +109,7 @@ class SourceAdmin(ListedFiltersAdmin[Source]):
     @admin.action(description="Test: show what the selected sources report now", permissions=["change"])
     def test(self, request: HttpRequest, queryset: QuerySet[Source]) -> HttpResponse:
         # The template calls `results`, by when the save has committed: a slow source must not hold the database.
-        context = {"title": "Test", "opts": self.opts, "results": lambda: trial.results(list(queryset))}
+        context = {"title": "Test", "opts": self.opts, "results": lambda: [_tested(*each) for each in ask(queryset)]}
         return TemplateResponse(request, "sources/test.html", self.admin_site.each_context(request) | context)
 
     @admin.action(description="Adopt their unknown devices as vehicles", permissions=["change"])

@@ -1,30 +1,31 @@
-"""Listing the ids that a source reports, and adopting them as vehicles."""
+"""The devices that a source reports, and their adoption as vehicles."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from realtime_engine.fleet.models import Vehicle
+from realtime_engine.sources.answers import Answer
 from realtime_engine.sources.models import SOLE_DEVICE, Device, Kind, Source
 
 MAX_UNKNOWN = 5000
 
 
 def vehicles_of(source: Source) -> dict[str, str]:
-    """Vehicle ids by device id."""
+    """Map the source's device ids to their vehicles' ids."""
     return dict(source.devices.exclude(vehicle=None).values_list("device_id", "vehicle_id"))
 
 
-def note(source: Source, names: Mapping[str, str]) -> None:
-    """List the new ones among these device ids. When the list is full, those no longer reported make room."""
+def note(source: Source, answer: Answer) -> None:
+    """Store an answer's new devices. When the list of unknown ones is full, those no longer reported make room."""
     listed = dict(source.devices.values_list("device_id", "vehicle_id"))
     unknown = {device_id for device_id, vehicle_id in listed.items() if vehicle_id is None}
-    new = [device_id for device_id in names if device_id not in listed]
+    new = [device_id for device_id in answer if device_id not in listed]
     room = max(MAX_UNKNOWN - len(unknown), 0)
-    gone = sorted(unknown - names.keys())[: max(len(new) - room, 0)]
-    rows = [Device(source=source, device_id=each, name=names[each]) for each in new[: room + len(gone)]]
+    gone = sorted(unknown - answer.keys())[: max(len(new) - room, 0)]
+    rows = [Device(source=source, device_id=each, name=answer[each].report.name) for each in new[: room + len(gone)]]
     if rows:
         with transaction.atomic():
             if Source.objects.select_for_update().filter(id=source.id).exists():
@@ -33,7 +34,7 @@ def note(source: Source, names: Mapping[str, str]) -> None:
 
 
 def adopt(devices: Iterable[Device]) -> tuple[int, list[str]]:
-    """Give each the vehicle of its id, or a new automatic one. Gives how many, and why any were left out."""
+    """Link each device to the vehicle of its id, or a new automatic one. Returns the count, and why any failed."""
     adopted, problems = 0, []
     for device in devices:
         try:

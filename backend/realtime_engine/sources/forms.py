@@ -15,7 +15,7 @@ def _zones() -> list[tuple[str, str]]:
 
 
 class SourceForm(forms.ModelForm[Source]):
-    """The stored address and secret are never sent back to the browser. Left blank, they stay as they are."""
+    """A form that never sends the stored address and secret to the browser. Left blank, they stay as they are."""
 
     timezone = forms.ChoiceField(label="Time zone", choices=_zones, required=False)
 

@@ -1,1 +1,1 @@
-"""The way from a tracker's message to a run's progress."""
+"""Takes in trackers' messages, queues them, and applies them to the progress of runs."""

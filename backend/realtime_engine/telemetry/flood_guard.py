@@ -26,6 +26,10 @@ class FloodGuard:
         self._allowances: OrderedDict[tuple[str, type], _Allowance] = OrderedDict()
         self._lock = threading.Lock()
 
+    def reset(self) -> None:
+        with self._lock:
+            self._allowances.clear()
+
     def admits(self, reading: Reading, now: float) -> bool:
         key = reading.vehicle_id, type(reading)
         with self._lock:

@@ -10,7 +10,7 @@ from databus.demo.driver import Api, Driver
 from databus.demo.driving import drive
 from feed.schedule import active
 from realtime_engine.fleet.models import Vehicle
-from realtime_engine.sources.asking import ask
+from realtime_engine.sources.answers import ask
 from realtime_engine.sources.models import Source
 from realtime_engine.telemetry.parser import parse_fix
 from schedule_engine.prediction.travel_times import TravelTimes

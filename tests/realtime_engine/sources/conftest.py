@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from realtime_engine.sources import asking
+from realtime_engine.sources import answers
 from realtime_engine.sources.models import Source
 
 
@@ -65,4 +65,4 @@ other_vendor = pytest.fixture(_serving, name="other_vendor")
 @pytest.fixture
 def ask():
     """Gives one source's answer, or its error."""
-    return lambda source: next(asking.ask([source]))[1]
+    return lambda source: next(answers.ask([source]))[1]

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from feed.permissions import Role
 from realtime_engine import redis_client
 from realtime_engine.fleet.models import Vehicle
-from realtime_engine.sources import polling
+from realtime_engine.sources import poller
 from realtime_engine.sources.models import Source
 from realtime_engine.staff.accounts import create_user
 
@@ -55,7 +55,7 @@ def test_a_traccar_device_is_adopted_under_its_name_since_its_identifier_is_its_
 
 def test_the_pages_show_the_last_error_and_never_a_credential(admin_client, client, source, vendor, redis_server):
     vendor.serve(b"", status=403)
-    polling.poll(redis_client.shared(), time.time())
+    poller.poll(redis_client.shared(), time.time())
     create_user("dispatch", Role.DISPATCHER)
     client.force_login(User.objects.get(username="dispatch"))
     pages = [each.get(path).text for each in (admin_client, client) for path in (LIST, f"{LIST}{source.id}/change/")]

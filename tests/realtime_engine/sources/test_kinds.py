@@ -131,7 +131,7 @@ def test_real_feeds_give_every_vehicle_with_its_trip(vendor, ask, monkeypatch, n
     monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
     answer = ask(vendor.source(body, kind="gtfs_realtime"))
     expected = {each.vehicle.vehicle.id: (each.vehicle.trip.trip_id, each.vehicle.timestamp) for each in feed.entity}
-    assert {key: (heard.readings[0].trip_id, heard.timestamp) for key, heard in answer.items()} == expected
+    assert {key: (parsed.readings[0].trip_id, parsed.timestamp) for key, parsed in answer.items()} == expected
 
 
 @needs_captures
@@ -140,8 +140,8 @@ def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, m
     feed = FeedMessage.FromString(body)
     monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
     playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), TravelTimes())
-    for device_id, heard in ask(vendor.source(body, kind="gtfs_realtime")).items():
-        playback.take(replace(heard.readings[0], vehicle_id=device_id))
+    for device_id, parsed in ask(vendor.source(body, kind="gtfs_realtime")).items():
+        playback.take(replace(parsed.readings[0], vehicle_id=device_id))
     updates = [each.trip_update for each in playback.snapshot(feed.header.timestamp).trip_updates.entity]
     predicted = {(update.vehicle.id, update.trip.trip_id) for update in updates if update.stop_time_update}
     [on_a_trip] = (each.vehicle for each in feed.entity if each.vehicle.trip.trip_id)
@@ -155,7 +155,7 @@ def test_traccar_positions_are_joined_with_its_devices(vendor, ask, ending):
     vendor.serve([each | {"deviceId": n, "id": 90 + n} for n, each in enumerate(positions)], "/gps/api/positions")
     vendor.serve([{"id": n, "uniqueId": f"imei{n}", "name": f"Bus {n}"} for n in range(3)], "/gps/api/devices")
     answer = ask(vendor.source(None, kind="traccar", url=f"{vendor.url}/gps{ending}"))
-    flaws = {key: heard.flaw and heard.flaw[0] for key, heard in answer.items()}
+    flaws = {key: parsed.flaw and parsed.flaw[0] for key, parsed in answer.items()}
     assert flaws == {"imei0": None, "imei1": Outcome.WRONG_CLOCK, "imei2": Outcome.ZERO_POSITION}
     [fix] = answer["imei0"].readings
     assert (fix.timestamp, round(fix.speed_mps, 2), fix.bearing) == (NOW, 5.14, 45)

@@ -5,17 +5,16 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from google.transit.gtfs_realtime_pb2 import FeedMessage, TripDescriptor
 
-from realtime_engine.sources.errors import SourceError
-from realtime_engine.sources.fetching import Fetcher, check_count
+from realtime_engine.sources.client import SourceClient, SourceError, check_count
 from realtime_engine.sources.models import Source
-from realtime_engine.sources.reports import Report, identifier
+from realtime_engine.sources.reports import DeviceReport, identifier
 
 NOT_A_FEED = "The answer is not a GTFS Realtime feed in its binary (protobuf) form."
 
 
-def read(source: Source, fetcher: Fetcher) -> list[Report]:
+def read(source: Source, client: SourceClient) -> list[DeviceReport]:
     try:
-        feed = FeedMessage.FromString(fetcher.get(source.url, "application/x-protobuf, */*"))
+        feed = FeedMessage.FromString(client.fetch(source.url, "application/x-protobuf, */*"))
     except DecodeError:
         raise SourceError(NOT_A_FEED) from None
     if not feed.HasField("header"):
@@ -28,7 +27,7 @@ def read(source: Source, fetcher: Fetcher) -> list[Report]:
     return [_report(entity, feed.header.timestamp) for entity in placed]
 
 
-def _report(entity: Any, feed_time: int) -> Report:
+def _report(entity: Any, feed_time: int) -> DeviceReport:
     vehicle = entity.vehicle
     fields = {field.name: value for field, value in vehicle.position.ListFields()}
     fields["timestamp"] = vehicle.timestamp or feed_time or None
@@ -37,4 +36,4 @@ def _report(entity: Any, feed_time: int) -> Report:
     if vehicle.trip.schedule_relationship != TripDescriptor.CANCELED:
         fields |= {name: getattr(vehicle.trip, name) for name in ("trip_id", "start_date", "start_time")}
     label = identifier(vehicle.vehicle.label)
-    return Report(identifier(vehicle.vehicle.id) or label or identifier(entity.id), fields, label)
+    return DeviceReport(identifier(vehicle.vehicle.id) or label or identifier(entity.id), fields, label)

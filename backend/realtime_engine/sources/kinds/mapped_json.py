@@ -6,21 +6,19 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from realtime_engine.fleet.outcomes import Outcome
-from realtime_engine.sources import paths
-from realtime_engine.sources.errors import SourceError
-from realtime_engine.sources.fetching import Fetcher, check_count
+from realtime_engine.sources.client import SourceClient, SourceError, check_count
+from realtime_engine.sources.json_paths import find, paths_within
 from realtime_engine.sources.models import SOLE_DEVICE, Source
-from realtime_engine.sources.reports import NO_TIME, Report, identifier, plain
-from realtime_engine.sources.units import METRES_IN, MPS_IN, scaled
+from realtime_engine.sources.reports import METRES_IN, MPS_IN, NO_TIME, DeviceReport, identifier, plain, scaled
 from realtime_engine.telemetry.parser import number
 
 PATHS_SUGGESTED = 30
 
 
-def read(source: Source, fetcher: Fetcher) -> list[Report]:
-    records = _records(source, fetcher.json(source.url))
+def read(source: Source, client: SourceClient) -> list[DeviceReport]:
+    records = _records(source, client.fetch_json(source.url))
     for path in filter(None, (source.latitude_path, source.longitude_path, source.id_path, source.timestamp_path)):
-        if records and all(paths.find(record, path) is None for _, record in records):
+        if records and all(find(record, path) is None for _, record in records):
             raise _nothing_at(path, records[0][1])
     if not source.id_path and len(records) > 1 and records[0][0] == SOLE_DEVICE:
         raise SourceError(f"The answer has {len(records)} records. Fill in the path to their device id.")
@@ -28,26 +26,26 @@ def read(source: Source, fetcher: Fetcher) -> list[Report]:
 
 
 def _records(source: Source, document: object) -> list[tuple[str, object]]:
-    """Each record, with the id that it has if there is no path to one."""
-    found = paths.find(document, source.list_path)
+    """List the records, each with the id to use if the source has no path to one."""
+    found = find(document, source.list_path)
     if not isinstance(found, list | dict):
         raise _nothing_at(source.list_path or source.latitude_path, document)
     check_count(found)
     if isinstance(found, list):
         return [(SOLE_DEVICE, record) for record in found]
-    if not found or any(paths.find(record, source.latitude_path) is not None for record in found.values()):
+    if not found or any(find(record, source.latitude_path) is not None for record in found.values()):
         return list(found.items())  # an object with a record under each id
     return [(SOLE_DEVICE, found)]
 
 
 def _nothing_at(path: str, document: object) -> SourceError:
-    choices = filter(None, map(identifier, islice(paths.within(document), PATHS_SUGGESTED)))
+    choices = filter(None, map(identifier, islice(paths_within(document), PATHS_SUGGESTED)))
     return SourceError(f"Nothing usable is at “{path}”. The paths there are: {', '.join(choices) or 'none'}.")
 
 
-def _report(source: Source, record: object, key: str) -> Report:
+def _report(source: Source, record: object, key: str) -> DeviceReport:
     def at(path: str) -> object:
-        return plain(paths.find(record, path)) if path else None
+        return plain(find(record, path)) if path else None
 
     def decimal_at(path: str) -> object:
         return value.replace(",", ".") if isinstance(value := at(path), str) else value
@@ -69,7 +67,7 @@ def _report(source: Source, record: object, key: str) -> Report:
             flaw = Outcome.WRONG_CLOCK, f"The time {given!r:.60} {error}."
     elif source.timestamp_path:
         flaw = NO_TIME
-    return Report(identifier(at(source.id_path) if source.id_path else key), fields, flaw=flaw)
+    return DeviceReport(identifier(at(source.id_path) if source.id_path else key), fields, flaw=flaw)
 
 
 def _moment(source: Source, given: object) -> float:

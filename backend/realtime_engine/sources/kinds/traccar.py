@@ -3,21 +3,19 @@
 import re
 from urllib.parse import urlsplit
 
-from realtime_engine.sources.errors import SourceError
-from realtime_engine.sources.fetching import Fetcher, check_count
+from realtime_engine.sources.client import SourceClient, SourceError, check_count
+from realtime_engine.sources.json_paths import find
 from realtime_engine.sources.models import Source
-from realtime_engine.sources.paths import find
-from realtime_engine.sources.reports import NO_SATELLITES, NO_TIME, Report, identifier
-from realtime_engine.sources.units import MPS_IN, scaled
+from realtime_engine.sources.reports import MPS_IN, NO_SATELLITES, NO_TIME, DeviceReport, identifier, scaled
 
 
-def read(source: Source, fetcher: Fetcher) -> list[Report]:
-    devices = {identifier(find(device, "id")): device for device in _list(source, fetcher, "devices")}
-    positions = _list(source, fetcher, "positions")
+def read(source: Source, client: SourceClient) -> list[DeviceReport]:
+    devices = {identifier(find(device, "id")): device for device in _list(source, client, "devices")}
+    positions = _list(source, client, "positions")
     return [report(position, devices.get(identifier(find(position, "deviceId")))) for position in positions]
 
 
-def report(position: object, device: object) -> Report:
+def report(position: object, device: object) -> DeviceReport:
     fields = {
         "latitude": find(position, "latitude"),
         "longitude": find(position, "longitude"),
@@ -27,13 +25,13 @@ def report(position: object, device: object) -> Report:
         "odometer": find(position, "attributes.odometer"),
     }
     flaw = NO_SATELLITES if find(position, "valid") is False else None if fields["timestamp"] else NO_TIME
-    return Report(identifier(find(device, "uniqueId")), fields, identifier(find(device, "name")), flaw)
+    return DeviceReport(identifier(find(device, "uniqueId")), fields, identifier(find(device, "name")), flaw)
 
 
-def _list(source: Source, fetcher: Fetcher, name: str) -> list[object]:
+def _list(source: Source, client: SourceClient, name: str) -> list[object]:
     parts = urlsplit(source.url)
     root = re.sub(r"(/api(/positions|/devices)?)?/*$", "", parts.path)
-    answer = fetcher.json(parts._replace(path=f"{root}/api/{name}").geturl())
+    answer = client.fetch_json(parts._replace(path=f"{root}/api/{name}").geturl())
     if not isinstance(answer, list):
         raise SourceError(f"The answer is not Traccar's list of {name}.")
     check_count(answer)

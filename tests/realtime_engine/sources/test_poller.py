@@ -10,7 +10,7 @@ from databus.celery import app
 from realtime_engine import presence, tasks
 from realtime_engine.fleet import outcomes
 from realtime_engine.fleet.models import Vehicle
-from realtime_engine.sources import asking, devices, polling
+from realtime_engine.sources import answers, devices, poller
 from realtime_engine.sources.models import Source
 from realtime_engine.telemetry import inbox
 from realtime_engine.telemetry.consumer import Consumer
@@ -36,7 +36,7 @@ def consumer(agency, broker):
 def poll(agency):
     """Each call is the round that comes 10 s after the last."""
     clock = count(time.time(), 10)
-    return lambda: polling.poll(agency.redis, next(clock))
+    return lambda: poller.poll(agency.redis, next(clock))
 
 
 def saved(source, **vehicles):
@@ -139,7 +139,7 @@ def test_a_source_is_not_asked_before_its_retry_after(agency, vendor):
     source = saved(vendor.source(None))
     vendor.serve(b"", status=429, Retry_After="600")
     before = time.time()
-    polling.poll(agency.redis, before)
+    poller.poll(agency.redis, before)
     source.refresh_from_db()
     assert before + 600 <= source.next_poll_at <= time.time() + 600
 
@@ -162,7 +162,7 @@ def test_a_hanging_source_holds_one_process_and_delays_no_other_source(agency, b
         finally:
             connection.close()
 
-    monkeypatch.setattr(asking, "DEADLINE_S", 120)
+    monkeypatch.setattr(answers, "DEADLINE_S", 120)
     agency.start_run("7")
     saved(vendor.source(vendor.hang, "/a-hangs"))
     saved(vendor.source([record("a")], "/b-works"), a="7")
@@ -178,7 +178,7 @@ def test_a_hanging_source_holds_one_process_and_delays_no_other_source(agency, b
 
 def test_of_two_workers_one_claims_a_source(db, vendor):
     saved(vendor.source([]))
-    assert [polling.claim(copy, time.time()) for copy in (Source.objects.get(), Source.objects.get())] == [True, False]
+    assert [poller.claim(copy, time.time()) for copy in (Source.objects.get(), Source.objects.get())] == [True, False]
 
 
 def test_ids_that_keep_changing_cannot_fill_the_database(db, vendor, monkeypatch):

@@ -8,7 +8,7 @@ DEEPEST_LISTED = 4
 
 
 def find(document: object, path: str) -> object:
-    """What is at the path, or None. A blank path is the document itself."""
+    """Return the value at the path, or None. A blank path is the document itself."""
     if isinstance(document, dict) and path in document:
         return document[path]  # a name may hold a dot
     for step in _steps(path):
@@ -26,11 +26,11 @@ def _steps(path: str) -> list[str]:
     return re.findall(r"[^.\[\]]+", path.removeprefix("$"))
 
 
-def within(document: object, path: str = "", depth: int = 0) -> Iterator[str]:
-    """The paths that someone could choose from. A list of records is one path."""
+def paths_within(document: object, path: str = "", depth: int = 0) -> Iterator[str]:
+    """Yield the paths in a document that someone could choose from. A list of records is one path."""
     if isinstance(document, dict) and depth < DEEPEST_LISTED:
         for name, inner in document.items():
-            yield from within(inner, f"{path}.{name}" if path else name, depth + 1)
+            yield from paths_within(inner, f"{path}.{name}" if path else name, depth + 1)
     elif isinstance(document, list) and document and not isinstance(document[0], dict | list):
         yield from (f"{path}[{index}]" for index in range(len(document)))
     elif path:

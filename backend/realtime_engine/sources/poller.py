@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -15,8 +16,8 @@ from realtime_engine.fleet.outcomes import Outcome, Tally
 from realtime_engine.redis_client import Client
 from realtime_engine.runs import mirror
 from realtime_engine.sources import devices
-from realtime_engine.sources.asking import Answer, Heard, ask
-from realtime_engine.sources.errors import SourceError
+from realtime_engine.sources.answers import Answer, ParsedReport, ask
+from realtime_engine.sources.client import SourceError
 from realtime_engine.sources.models import Source
 from realtime_engine.sources.reports import plain
 from realtime_engine.telemetry import gate
@@ -31,30 +32,25 @@ MARKED_BY = ("timestamp", "latitude", "longitude")
 
 
 def poll(redis: Client, now: float) -> int:
-    """How many readings were published. Rounds never overlap in a worker, so slow sources hold one process at most."""
-    lock = FileLock(settings.DATA_DIR / "run" / "polling.lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        return 0
-    try:
+    """Poll the sources that are due, and return the number of readings published."""
+    # Rounds never overlap in a worker, so slow sources hold one process at most.
+    with suppress(Timeout), FileLock(settings.DATA_DIR / "run" / "polling.lock", blocking=False):
         if not redis.exists(keys.GATE_READY):
             mirror.rebuild(redis)  # or every vehicle would seem to be in service
         due = Source.objects.filter(active=True, next_poll_at__lte=now)
         claimed = [source for source in due if _is_wanted(redis, source) and claim(source, now)]
         return sum(_take(redis, source, answer, now) for source, answer in ask(claimed))
-    finally:
-        lock.release()
+    return 0
 
 
 def claim(source: Source, now: float) -> bool:
-    """Move its next poll on, unless another worker just has."""
+    """Claim a source by moving its next poll on; False if another worker just has."""
     row, source.next_poll_at = _unchanged(source), now + source.interval_s - SLACK_S
     return bool(row.update(next_poll_at=source.next_poll_at))
 
 
 def _unchanged(source: Source) -> QuerySet[Source]:
-    """Its row, unless it was claimed, edited or deleted since: an edit makes a source due at once."""
+    """Select the source's row, unless it has since been claimed, deleted or edited (which makes it due at once)."""
     return Source.objects.filter(id=source.id, active=True, next_poll_at=source.next_poll_at)
 
 
@@ -85,7 +81,7 @@ def _take(redis: Client, source: Source, answer: Answer | SourceError, started_a
         published=F("published") + len(readings),
         refused=F("refused") + tally.totals.total() - tally.totals[Outcome.NO_RUN],
     )
-    devices.note(source, {device_id: heard.report.name for device_id, heard in answer.items()})
+    devices.note(source, answer)
     pipeline = redis.pipeline()
     tally.write(pipeline, time.time())
     pipeline.execute()
@@ -93,32 +89,32 @@ def _take(redis: Client, source: Source, answer: Answer | SourceError, started_a
 
 
 def _sift(redis: Client, source: Source, answer: Answer) -> tuple[list[Reading], Tally, dict[str, str]]:
-    """The new readings of vehicles in service, the count of the other new ones, and the marks of all."""
+    """Return the new readings of vehicles in service, a tally of the other new ones, and each device's mark."""
     vehicles = devices.vehicles_of(source)
     verdicts = gate.verdicts(redis, set(vehicles.values()))
     handled = {device_id: mark for device_id, mark in source.handled.items() if device_id in vehicles}
     readings: list[Reading] = []
     tally = Tally()
     for device_id in vehicles.keys() & answer.keys():
-        heard, vehicle_id = answer[device_id], vehicles[device_id]
+        parsed, vehicle_id = answer[device_id], vehicles[device_id]
         in_service = verdicts[vehicle_id] is Outcome.ACCEPTED
-        mark = f"{vehicle_id} {in_service} {_mark(heard)}"
+        mark = f"{vehicle_id} {in_service} {_mark(parsed)}"
         if handled.get(device_id) == mark:
             continue
         handled[device_id] = mark
-        if heard.flaw:
-            tally.drop(vehicle_id, *heard.flaw)
+        if parsed.flaw:
+            tally.drop(vehicle_id, *parsed.flaw)
         elif in_service:
-            readings += [replace(reading, vehicle_id=vehicle_id) for reading in heard.readings]
+            readings += [replace(reading, vehicle_id=vehicle_id) for reading in parsed.readings]
         else:
             tally.drop(vehicle_id, Outcome.NO_RUN)
     return readings, tally, handled
 
 
-def _mark(heard: Heard) -> str:
-    """What tells a fix from a repeat. With no time to go by, a tracker that has died shows by never moving."""
-    timestamp, latitude, longitude = (plain(heard.report.fields.get(name)) for name in MARKED_BY)
-    return f"{bool(heard.flaw)} {timestamp or (latitude, longitude)!a:.100}"
+def _mark(parsed: ParsedReport) -> str:
+    """Fingerprint a fix, to tell it from a repeat: by its time, or by its position if it has none."""
+    timestamp, latitude, longitude = (plain(parsed.report.fields.get(name)) for name in MARKED_BY)
+    return f"{bool(parsed.flaw)} {timestamp or (latitude, longitude)!a:.100}"
 
 
 def _fail(source: Source, message: str, **changes: Any) -> None:

@@ -1,19 +1,17 @@
-"""Asking sources side by side. The threads here touch neither SQL nor Redis."""
+"""Asks sources in parallel, and parses their answers. The threads here touch neither SQL nor Redis."""
 
 import logging
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
 from realtime_engine.fleet.outcomes import MAX_DETAIL_LENGTH, BadMessageError, Outcome
-from realtime_engine.sources.deadline import TimedSession
-from realtime_engine.sources.errors import SourceError
-from realtime_engine.sources.fetching import TOO_SLOW, Fetcher, possible_keys
+from realtime_engine.sources.client import TOO_SLOW, SourceClient, SourceError, possible_keys
 from realtime_engine.sources.kinds import gtfs_realtime, mapped_json, traccar
 from realtime_engine.sources.models import Kind, Source
-from realtime_engine.sources.reports import Report
+from realtime_engine.sources.reports import DeviceReport
 from realtime_engine.tracking.fix import Reading
 
 logger = logging.getLogger(__name__)
@@ -24,10 +22,10 @@ GRACE_S = 1  # after which a thread is left behind: a name lookup cannot be cut 
 READERS = {Kind.JSON: mapped_json.read, Kind.GTFS_REALTIME: gtfs_realtime.read, Kind.TRACCAR: traccar.read}
 
 
-class Heard(NamedTuple):
-    """The latest of one device: its readings, which name no vehicle yet, or why it has none."""
+class ParsedReport(NamedTuple):
+    """A device's latest report, with its readings, which name no vehicle yet, or the flaw that left it none."""
 
-    report: Report
+    report: DeviceReport
     readings: list[Reading]
     flaw: tuple[Outcome, str] | None = None
 
@@ -36,11 +34,11 @@ class Heard(NamedTuple):
         return self.readings[0].timestamp if self.readings else 0
 
 
-Answer = dict[str, Heard]  # by device id
+Answer = dict[str, ParsedReport]  # by device id
 
 
-def ask(sources: Sequence[Source]) -> Iterator[tuple[Source, Answer | SourceError]]:
-    """Each source's answer, as soon as it comes."""
+def ask(sources: Collection[Source]) -> Iterator[tuple[Source, Answer | SourceError]]:
+    """Yield each source with its answer or its error, as soon as that comes."""
     pool = ThreadPoolExecutor(max(len(sources), 1), "source")
     waiting = {pool.submit(_ask_safely, source): source for source in sources}
     pool.shutdown(wait=False)
@@ -54,8 +52,8 @@ def ask(sources: Sequence[Source]) -> Iterator[tuple[Source, Answer | SourceErro
 
 def _ask_safely(source: Source) -> Answer | SourceError:
     try:
-        with TimedSession(DEADLINE_S) as session:
-            return _latest(source, READERS[Kind(source.kind)](source, Fetcher(source, session)))
+        with SourceClient(source, DEADLINE_S) as client:
+            return _latest(source, READERS[Kind(source.kind)](source, client))
     except SourceError as error:
         return SourceError(_without_keys(str(error), source), error.retry_after_s)
     except Exception as error:  # noqa: BLE001 (it must not cost the others their turn, and its text may hold a key)
@@ -64,23 +62,23 @@ def _ask_safely(source: Source) -> Answer | SourceError:
         return SourceError(f"Databús failed on this source's answer ({name}). The log has the details.")
 
 
-def _latest(source: Source, reports: list[Report]) -> Answer:
+def _latest(source: Source, reports: list[DeviceReport]) -> Answer:
     answer: Answer = {}
     now = time.time()
     for report in (report for report in reports if report.device_id):
         try:
-            heard = Heard(report, report.readings("", now))
+            parsed = ParsedReport(report, report.readings("", now))
         except BadMessageError as error:
-            heard = Heard(report, [], (error.outcome, _without_keys(str(error), source)[:MAX_DETAIL_LENGTH]))
-        if report.device_id not in answer or heard.timestamp > answer[report.device_id].timestamp:
-            answer[report.device_id] = heard
+            parsed = ParsedReport(report, [], (error.outcome, _without_keys(str(error), source)[:MAX_DETAIL_LENGTH]))
+        if report.device_id not in answer or parsed.timestamp > answer[report.device_id].timestamp:
+            answer[report.device_id] = parsed
     if reports and not answer:
         raise SourceError("No record in the answer has a usable device id.")
     return answer
 
 
 def _without_keys(text: str, source: Source) -> str:
-    """An answer may echo the request, and a message may quote the answer."""
+    """Hide the source's keys in a message, which may quote an answer that echoes the request."""
     for key in possible_keys(source):
         text = text.replace(key, "…")
     return text

@@ -6,8 +6,8 @@ from email.utils import formatdate
 import pytest
 
 from databus.data_folder import free_port
-from realtime_engine.sources import asking
-from realtime_engine.sources.fetching import MAX_ANSWER_MB, MAX_RECORDS, MAX_RETRY_AFTER_S, TOO_SLOW
+from realtime_engine.sources import answers
+from realtime_engine.sources.client import MAX_ANSWER_MB, MAX_RECORDS, MAX_RETRY_AFTER_S, TOO_SLOW
 
 BUS = {"id": "7", "latitude": 9.93, "longitude": -84.08}
 KEY = "k3y-that-is-secret"
@@ -87,14 +87,14 @@ def test_a_source_that_hangs_or_drips_is_cut_off(vendor, ask, monkeypatch, start
         while not vendor.released.wait(0.02):
             request.wfile.write(b" " if start else b"")
 
-    monkeypatch.setattr(asking, "DEADLINE_S", 0.3)
-    monkeypatch.setattr(asking, "GRACE_S", 3600)
+    monkeypatch.setattr(answers, "DEADLINE_S", 0.3)
+    monkeypatch.setattr(answers, "GRACE_S", 3600)
     assert str(ask(vendor.source(drip))) == TOO_SLOW
 
 
 def test_a_source_is_heard_while_an_earlier_one_still_hangs(vendor):
     hanging, working = vendor.source(vendor.hang, "/hangs"), vendor.source([BUS])
-    source, answer = next(asking.ask([hanging, working]))
+    source, answer = next(answers.ask([hanging, working]))
     assert (source.name, list(answer)) == (working.name, ["7"])
 
 
