@@ -2,34 +2,28 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils import timezone
 
+from feed.admin_mixins import ReadOnlyAdmin
 from feed.schedule import active
 from feed.timetable.names import naturally
 from feed.timetable.timetable import Timetable
 from schedule_engine.scoring import charts, export, punctuality
 from schedule_engine.scoring.forms import Selection
 from schedule_engine.scoring.models import Score
-from schedule_engine.scoring.report import Calls, Figures, report
+from schedule_engine.scoring.report import Calls, Quality, report
 
 
 @admin.register(Score)
-class ScoreAdmin(admin.ModelAdmin[Score]):
+class ScoreAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
             path("", self.admin_site.admin_view(self.changelist_view), name="scoring_score_changelist"),
             path("arrivals.csv", self.admin_site.admin_view(self.download), name="scoring_arrivals"),
         ]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         timetable = active.timetable()
@@ -73,7 +67,7 @@ def _findings(form: Selection, names: dict[str, str]) -> dict[str, Any]:
         "by_horizon": charts.by_horizon(found),
         "by_day": charts.by_day(found, days),
         "routes": [
-            (each, names.get(each, each), found.by_route.get(each, Figures()), found.calls_by_route.get(each, Calls()))
+            (each, names.get(each, each), found.by_route.get(each, Quality()), found.calls_by_route.get(each, Calls()))
             for each in route_ids
         ],
         "early_min": punctuality.EARLY_S // 60,

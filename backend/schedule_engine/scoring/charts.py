@@ -6,8 +6,8 @@ from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
-from schedule_engine.scoring.benchmark import HORIZONS
-from schedule_engine.scoring.report import Figures, Report
+from schedule_engine.scoring.accuracy import HORIZONS
+from schedule_engine.scoring.report import PeriodReport, Quality
 
 MOST_DAY_LABELS = 6
 MOST_DOTS = 62  # with more days than this, dots would hide the lines
@@ -38,25 +38,25 @@ class Chart(NamedTuple):
     grid: Sequence[tuple[int, int]] = GRID
 
 
-def by_horizon(report: Report) -> Chart:
+def by_horizon(report: PeriodReport) -> Chart:
     width = 100 / len(HORIZONS)
     labels = [((index + 0.5) * width, horizon.label) for index, horizon in enumerate(HORIZONS)]
     marks = [
         Mark(series, f"{SERIES[series]}, {label}", x + side * width / 3.6, value)
         for index, (x, label) in enumerate(labels)
         for side, series in ((-1, "accuracy"), (0, "timetable_accuracy"), (1, "completeness"))
-        if (value := getattr(report.by_horizon.get(index, Figures()), series)) is not None
+        if (value := getattr(report.by_horizon.get(index, Quality()), series)) is not None
     ]
     return Chart(labels, marks)
 
 
-def by_day(report: Report, period: list[date]) -> Chart:
-    """From the first day that has scores. A line breaks at a day that has none."""
+def by_day(report: PeriodReport, period: list[date]) -> Chart:
+    """Plot a line for each series, from the first day that has scores. A line breaks at a day that has none."""
     days = period[period.index(min(report.by_day, default=period[0])) :]
     places = {day: 100 * (index + 0.5) / len(days) for index, day in enumerate(days)}
     lines = []
     for series, name in SERIES.items():
-        values = [(day, getattr(report.by_day.get(day, Figures()), series)) for day in days]
+        values = [(day, getattr(report.by_day.get(day, Quality()), series)) for day in days]
         for missing, unbroken in groupby(values, lambda pair: pair[1] is None):
             if not missing:
                 lines.append([Mark(series, f"{name}, {day:%a %d %b}", places[day], value) for day, value in unbroken])

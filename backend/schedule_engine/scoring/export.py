@@ -33,7 +33,7 @@ def chunks(days: Iterable[date], route_id: str, zone: tzinfo, stop_names: Mappin
 
 
 async def streamed(parts: Iterator[str]) -> AsyncIterator[str]:
-    """Under ASGI, Django would gather a plain iterator whole before sending any of it."""
+    """Make the parts asynchronous, since under ASGI Django would gather a plain iterator whole before sending it."""
     while (part := await sync_to_async(lambda: next(parts, None))()) is not None:
         yield part
 
@@ -49,7 +49,7 @@ def _rows(day: date, run_ids: list[int], zone: tzinfo, stop_names: Mapping[str, 
 
 
 def _as_text(value: str) -> str:
-    """An apostrophe keeps a spreadsheet from running it as a formula."""
+    """Put an apostrophe before a value that a spreadsheet would run as a formula."""
     return f"'{value}" if value.lstrip().startswith(FORMULA_SIGNS) or value.startswith(("\t", "\r", "\n")) else value
 
 

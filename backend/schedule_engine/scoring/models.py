@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Sample(models.Model):
-    """What TripUpdates said at one moment, about the trips that a lottery drew."""
+    """What TripUpdates said at one moment, about a random sample of trips."""
 
     taken_at = models.BigIntegerField(primary_key=True)  # Unix seconds
     share = models.FloatField()  # the chance that any one trip had of being drawn
@@ -15,10 +15,13 @@ class Sample(models.Model):
 class Score(models.Model):
     """A service day's questions about one route at one horizon, scaled up from the samples."""
 
+    KEY = ("has_run", "day", "route_id", "horizon")
+    COUNTS = ("sampled", "asked", "answered", "accurate", "timetable_answered", "timetable_accurate")
+
     day = models.DateField()
     route_id = models.TextField()
     has_run = models.BooleanField()  # when the question was asked
-    horizon = models.SmallIntegerField()  # an index into benchmark.HORIZONS
+    horizon = models.SmallIntegerField()  # an index into accuracy.HORIZONS
     sampled = models.FloatField()  # the one count that is not scaled
     asked = models.FloatField()
     answered = models.FloatField()
@@ -39,6 +42,9 @@ class Score(models.Model):
 class Punctuality(models.Model):
     """A service day's calls on one route."""
 
+    KEY = ("day", "route_id")
+    COUNTS = ("early", "on_time", "late", "additions")
+
     day = models.DateField()
     route_id = models.TextField()
     early = models.IntegerField()
@@ -53,10 +59,13 @@ class Punctuality(models.Model):
         return f"route {self.route_id} on {self.day}"
 
 
-class Bookmark(models.Model):
-    """The one row that names the last arrival counted."""
+class ScoringCursor(models.Model):
+    """A single row, which holds the id of the last arrival counted."""
 
     arrival_id = models.BigIntegerField(default=0)
+
+    class Meta:
+        db_table = "scoring_bookmark"
 
     def __str__(self) -> str:
         return f"arrival {self.arrival_id}"

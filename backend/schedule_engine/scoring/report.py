@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
-from schedule_engine.scoring.marking import COUNTS
 from schedule_engine.scoring.models import Punctuality, Score
 
 
@@ -23,8 +22,8 @@ class Counts(NamedTuple):
     timetable_accurate: float
 
 
-class Figures(NamedTuple):
-    """Percentages, or None where there is nothing to go by."""
+class Quality(NamedTuple):
+    """Accuracy and completeness as percentages, or None where there is nothing to go by."""
 
     sampled: int = 0
     accuracy: float | None = None
@@ -48,16 +47,16 @@ class Calls(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
-    overall: Figures
-    by_horizon: dict[int, Figures]
-    by_day: dict[date, Figures]
-    by_route: dict[str, Figures]
+class PeriodReport:
+    overall: Quality
+    by_horizon: dict[int, Quality]
+    by_day: dict[date, Quality]
+    by_route: dict[str, Quality]
     calls: Calls
     calls_by_route: dict[str, Calls]
 
 
-def report(first: date, last: date, route_id: str = "", *, has_run: bool = True) -> Report:
+def report(first: date, last: date, route_id: str = "", *, has_run: bool = True) -> PeriodReport:
     chosen = {"day__range": (first, last)} | ({"route_id": route_id} if route_id else {})
     scores = Score.objects.filter(has_run__in=[has_run], **chosen)  # SQLite uses no index for a bare boolean
     days, routes = _grouped(scores, "day"), _grouped(scores, "route_id")
@@ -67,11 +66,11 @@ def report(first: date, last: date, route_id: str = "", *, has_run: bool = True)
     summed = [Counts(horizon, *map(sum, zip(*rows, strict=True))) for horizon, rows in horizons.items()]
     punctuality = Punctuality.objects.filter(**chosen).values_list("route_id").annotate(*map(Sum, Calls._fields))
     calls = {each: Calls(*counts) for each, *counts in punctuality}
-    return Report(
-        _figures(summed),
-        {counts.horizon: _figures([counts]) for counts in summed},
-        {day: _figures(rows) for day, rows in days.items()},
-        {each: _figures(rows) for each, rows in routes.items()},
+    return PeriodReport(
+        _quality(summed),
+        {counts.horizon: _quality([counts]) for counts in summed},
+        {day: _quality(rows) for day, rows in days.items()},
+        {each: _quality(rows) for each, rows in routes.items()},
         Calls(*map(sum, zip(*calls.values(), strict=True))),
         calls,
     )
@@ -79,15 +78,15 @@ def report(first: date, last: date, route_id: str = "", *, has_run: bool = True)
 
 def _grouped(scores: QuerySet[Score], column: str) -> dict[Any, list[Counts]]:
     groups = defaultdict(list)
-    for value, *counts in scores.values_list(column, "horizon").annotate(*map(Sum, COUNTS)):
+    for value, *counts in scores.values_list(column, "horizon").annotate(*map(Sum, Score.COUNTS)):
         groups[value].append(Counts(*counts))
     return groups
 
 
-def _figures(horizons: Sequence[Counts]) -> Figures:
-    """Accuracy is the plain mean of the horizons' accuracies, as in the benchmark."""
+def _quality(horizons: Sequence[Counts]) -> Quality:
+    """Combine the horizons. Accuracy is the plain mean of their accuracies, as in the benchmark."""
     asked = sum(each.asked for each in horizons)
-    return Figures(
+    return Quality(
         round(sum(each.sampled for each in horizons)),
         _mean_percentage((each.accurate, each.answered) for each in horizons),
         _mean_percentage([(sum(each.answered for each in horizons), asked)]),

@@ -6,8 +6,9 @@ from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from databus.operations.tasks import clean_prediction_samples
 from feed.publishing import files
+from feed.timetable.clock import DAY_S
 from realtime_engine.runs.models import Arrival
-from schedule_engine.scoring import counting, marking, sampling, tasks
+from schedule_engine.scoring import accuracy, samples, tasks, totals
 from schedule_engine.scoring.models import Punctuality, Sample, Score
 from schedule_engine.scoring.report import Calls, report
 from tests.arrivals import EIGHT, arrive, stored_run
@@ -30,11 +31,11 @@ def publish(answers, at=EIGHT):
 
 def sample(answers, at=EIGHT):
     publish(answers, at)
-    sampling.take(at)
+    samples.take(at)
 
 
 def scored(**selection):
-    counting.catch_up(EIGHT + 9000)
+    totals.catch_up(EIGHT + 9000)
     return report(DAY, DAY, **selection)
 
 
@@ -86,7 +87,7 @@ def test_a_trip_that_had_no_run_yet_is_scored_apart():
 
 def test_a_stale_feed_and_an_outage_give_no_answers():
     sample({"out": {B: 700}})
-    sampling.take(EIGHT + 60)
+    samples.take(EIGHT + 60)
     sample({"out": {B: 700}}, EIGHT + 540)
     arrive(stored_run(), "AB", EIGHT + 700)
     assert scored().overall[:3] == (10, 100, 20)
@@ -95,8 +96,8 @@ def test_a_stale_feed_and_an_outage_give_no_answers():
 def test_samples_stay_small_in_a_big_fleet_and_still_estimate_the_whole():
     for minute in range(15):
         sample({str(trip): {B: 890} for trip in range(300)}, EIGHT + 60 * minute)
-        sampling.take(EIGHT + 60 * minute + 5)
-    assert [len(sampling.answers_of(each)) for each in Sample.objects.all()] == [sampling.TRIPS_PER_SAMPLE] * 15
+        samples.take(EIGHT + 60 * minute + 5)
+    assert [len(samples.answers_of(each)) for each in Sample.objects.all()] == [samples.TRIPS_PER_SAMPLE] * 15
     for trip in range(400):
         arrive(stored_run(str(trip)), "AB", EIGHT + 890)
     assert scored().overall.completeness == pytest.approx(75, abs=6)
@@ -106,18 +107,18 @@ def test_samples_stay_small_in_a_big_fleet_and_still_estimate_the_whole():
 def test_an_arrival_counts_once_though_rewritten_delivered_late_or_seen_by_overlapping_tasks(monkeypatch):
     def overtaken(page):
         monkeypatch.undo()
-        counting.catch_up(EIGHT + 9000)
-        return marking.mark(page)
+        totals.catch_up(EIGHT + 9000)
+        return accuracy.score(page)
 
     sample({"out": {B: 100, C: 300}})
     run = stored_run()
     arrive(run, "AB", EIGHT + 100, dwell_s=None)
-    counting.catch_up(EIGHT + 110)
+    totals.catch_up(EIGHT + 110)
     assert not Score.objects.exists()
-    counting.catch_up(EIGHT + 200)
+    totals.catch_up(EIGHT + 200)
     arrive(run, "AB", EIGHT + 100, recorded_at=EIGHT + 7000)
     arrive(run, "BC", EIGHT + 300, recorded_at=EIGHT + 7000)
-    monkeypatch.setattr(marking, "mark", overtaken)
+    monkeypatch.setattr(accuracy, "score", overtaken)
     found = scored()
     assert (found.overall.sampled, found.calls.total) == (2, 2)
 
@@ -145,21 +146,22 @@ def test_the_nightly_recount_takes_in_departures_and_leaves_days_with_nothing_ne
     assert report(DAY - timedelta(1), DAY).calls == Calls(on_time=1, late=2)
 
 
-def test_the_published_feed_is_scored_against_the_bus_that_then_arrives(agency, monkeypatch):
-    monkeypatch.setattr(time, "time", lambda: agency.started_at + 305)
+def test_the_published_feed_is_scored_against_the_bus_that_then_arrives(agency, time_machine):
+    time_machine.move_to(agency.started_at + 305, tick=False)
     agency.start_run()
     agency.drive()
     agency.build("trip_updates")
     tasks.score_predictions()
-    monkeypatch.setattr(time, "time", lambda: agency.started_at + 620)
+    time_machine.move_to(agency.started_at + 620)
     agency.drive(from_s=320, to_s=620)
-    counting.catch_up(agency.started_at + 900)
+    time_machine.move_to(agency.started_at + 900)
+    tasks.score_predictions()
     assert report(date.min, date.max).overall == (2, 100, 100, 100, 100)
 
 
 def test_old_samples_go_and_daily_totals_last_as_long_as_runs():
     for age_days in (89, 91, 402):
-        at = int(time.time()) - age_days * 86_400
+        at = int(time.time()) - age_days * DAY_S
         Sample.objects.create(taken_at=at, share=1)
         Punctuality.objects.create(day=time.strftime("%F", time.gmtime(at)), early=0, on_time=0, late=0, additions=0)
     clean_prediction_samples()

@@ -1,6 +1,6 @@
-"""Sampling the published TripUpdates, as a rider's app would read them.
+"""Samples of the published TripUpdates, as a rider's app would read them.
 
-Trips are drawn by a lottery that depends on their names alone. So a trip that the feed left out can be found, later,
+Trips are drawn by a hash of their names (bottom-k sampling). So a trip that the feed left out can be found, later,
 to have been drawn, and its missing answers are counted as fairly as the given ones.
 """
 
@@ -24,7 +24,7 @@ Answers = dict[TripKey, dict[int, int]]  # by trip and stop_sequence: seconds fr
 
 
 def ticket(key: TripKey, taken_at: int) -> float:
-    """From 0 to 1. A trip is in a sample if its ticket is below the sample's share."""
+    """Hash a trip to a number from 0 to 1. The trip is in a sample if this is below the sample's share."""
     return int.from_bytes(blake2b(f"{taken_at}/{'/'.join(key)}".encode(), digest_size=6).digest()) / 2**48
 
 
