@@ -1,1 +1,1 @@
-"""Feeding the predictor from the stored arrivals, and keeping what it has learnt."""
+"""Learns travel times from the stored arrivals, and keeps them in SQL."""

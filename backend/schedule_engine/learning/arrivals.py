@@ -1,4 +1,4 @@
-"""Reading the stored arrivals as a log, a page at a time."""
+"""Reads the stored arrivals as a log, a page at a time."""
 
 from operator import attrgetter
 from typing import NamedTuple
@@ -30,5 +30,5 @@ def read(settled_until: float, now: float) -> Page:
 
 
 def start_of_latest(count: int) -> float:
-    """The moment from which to read, to get about that many."""
+    """Return the moment from which to read, to get about the latest `count` arrivals."""
     return Arrival.objects.order_by("-recorded_at").values_list("recorded_at", flat=True)[count:].first() or 0.0

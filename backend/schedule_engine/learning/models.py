@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Checkpoint(models.Model):
-    """The one row that says which arrivals the stored stretches hold."""
+    """A single row, which says which arrivals the stored stretches hold."""
 
     lineage = models.UUIDField(default=uuid4)  # new whenever learning starts afresh
     revision = models.BigIntegerField(default=0)

@@ -7,7 +7,7 @@ from django.db import OperationalError
 from feed.schedule import active
 from realtime_engine.runs.models import Arrival
 from schedule_engine.builds import live_fleet
-from schedule_engine.learning import arrivals, checkpoints, store, tasks
+from schedule_engine.learning import arrivals, checkpoints, tasks
 from schedule_engine.learning.follower import Follower
 from schedule_engine.learning.models import Checkpoint, LearntStretch
 from schedule_engine.prediction.travel_times import TravelTimes
@@ -19,10 +19,10 @@ ZONE = ZoneInfo(ZONE_NAME)
 
 
 def taught(visits):
-    knowledge = TravelTimes()
+    travel_times = TravelTimes()
     for visit in visits:
-        knowledge.learn(visit, ZONE)
-    return knowledge.dump()
+        travel_times.learn(visit, ZONE)
+    return travel_times.dump()
 
 
 def known(now, follower=None):
@@ -68,14 +68,18 @@ def test_learning_goes_on_when_the_clock_is_set_back():
     )
 
 
-def test_of_two_overlapping_checkpoints_only_the_first_is_stored():
-    visit = arrive(stored_run(), "AB", EIGHT)
-    head, overtaken = store.checkpoint(), TravelTimes()
-    overtaken.learn(visit, ZONE)
-    later = arrive(stored_run(), "AB", EIGHT + 100)
-    store_all(EIGHT + 500)
-    store.save(overtaken, head, EIGHT + 20)
-    assert store.load()[0].dump() == taught([visit, later])
+def test_of_two_overlapping_checkpoints_only_the_first_is_stored(monkeypatch):
+    def overtaken(*args):
+        monkeypatch.undo()
+        page = arrivals.read(*args)
+        visits.append(arrive(stored_run(), "AB", EIGHT + 100))
+        store_all(EIGHT + 500)
+        return page
+
+    visits = [arrive(stored_run(), "AB", EIGHT)]
+    monkeypatch.setattr(arrivals, "read", overtaken)
+    store_all(EIGHT + 200)
+    assert checkpoints.load()[0].dump() == taught(visits)
 
 
 def test_a_checkpoint_that_is_cut_short_leaves_nothing_half_counted(monkeypatch):
@@ -88,7 +92,7 @@ def test_a_checkpoint_that_is_cut_short_leaves_nothing_half_counted(monkeypatch)
         with pytest.raises(OperationalError):
             store_all(EIGHT + 500)
     store_all(EIGHT + 500)
-    assert store.load()[0].dump() == taught(visits)
+    assert checkpoints.load()[0].dump() == taught(visits)
 
 
 def test_a_backlog_is_taken_a_page_at_a_time(monkeypatch):
