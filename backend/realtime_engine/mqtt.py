@@ -30,5 +30,4 @@ class MQTTConsumerStep(bootsteps.StartStopStep):
             self.consumer.stop()
             self.consumer = None
 
-    def terminate(self, parent: Any) -> None:
-        self.stop(parent)
+    terminate = stop

@@ -109,7 +109,7 @@ class SourceAdmin(ListedFiltersAdmin[Source]):
     @admin.action(description="Test: show what the selected sources report now", permissions=["change"])
     def test(self, request: HttpRequest, queryset: QuerySet[Source]) -> HttpResponse:
         # The template calls `results`, by when the save has committed: a slow source must not hold the database.
-        context = {"title": "Test", "opts": self.opts, "results": lambda: [_tested(*each) for each in ask(queryset)]}
+        context = {"title": "Test", "opts": self.opts, "results": lambda: [_tested(*each) for each in ask([*queryset])]}
         return TemplateResponse(request, "sources/test.html", self.admin_site.each_context(request) | context)
 
     @admin.action(description="Adopt their unknown devices as vehicles", permissions=["change"])

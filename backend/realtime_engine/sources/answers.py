@@ -3,7 +3,7 @@
 import logging
 import time
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class ParsedReport(NamedTuple):
 Answer = dict[str, ParsedReport]  # by device id
 
 
-def ask(sources: Collection[Source]) -> Iterator[tuple[Source, Answer | SourceError]]:
+def ask(sources: Sequence[Source]) -> Iterator[tuple[Source, Answer | SourceError]]:
     """Yield each source with its answer or its error, as soon as that comes."""
     pool = ThreadPoolExecutor(max(len(sources), 1), "source")
     waiting = {pool.submit(_ask_safely, source): source for source in sources}

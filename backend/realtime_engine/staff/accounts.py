@@ -1,11 +1,9 @@
 import secrets
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.contrib.auth.models import Group, User
 from django.db import transaction
-from django.db.models.signals import post_save
-from django.dispatch import receiver
 from rest_framework.authtoken.models import Token
 
 from feed.permissions import Role
@@ -18,7 +16,7 @@ class Account(NamedTuple):
 
 @transaction.atomic
 def create_user(name: str, role: Role) -> Account:
-    """Raises ValidationError for a name that is malformed or taken."""
+    """Create a user with a role. Raises ValidationError for a name that is malformed or taken."""
     user = User(username=name, is_staff=role != Role.OPERATOR, is_superuser=role == Role.ADMIN)
     user.full_clean(exclude=["password"])
     account = issue(user)
@@ -41,11 +39,3 @@ def revoke(users: Iterable[User]) -> None:
         user.set_unusable_password()
         user.save()
         Token.objects.filter(user=user).delete()
-
-
-@receiver(post_save, sender=User)
-def _end_token_with_password(instance: User, **kwargs: Any) -> None:
-    """Whoever knew the old password could have exchanged it for the token."""
-    # Django keeps a new password there until it is saved, and not when it merely upgrades a hash.
-    if getattr(instance, "_password", None) is not None:
-        Token.objects.filter(user=instance).delete()

@@ -51,7 +51,7 @@ def succeed(attempt: LoginAttempt) -> None:
 
 
 def network_of(address: str) -> str:
-    """One IPv6 subscriber has a whole /64 to choose addresses from."""
+    """Return an IPv4 address as it is, and for IPv6 its /64, all of which one subscriber may use."""
     try:
         parsed = IPv6Address(address)
     except ValueError:
@@ -74,7 +74,7 @@ def _at_limit_until(attempts: QuerySet[LoginAttempt], limit: int) -> list[dateti
 
 
 class TooManyLoginsMiddleware(MiddlewareMixin):
-    """Gives the refusal its status, whichever form or API it came from."""
+    """Gives a refused login the status 429, whichever form or API it came from."""
 
     def process_template_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if wait_s := request.META.get(WAIT_S):

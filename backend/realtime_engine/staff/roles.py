@@ -34,7 +34,6 @@ class RoleBackend(ModelBackend):
                 Q(content_type__app_label__in=DISPATCHERS_EDIT)
                 | Q(content_type__app_label__in=DISPATCHERS_SEE, codename__startswith="view_")
             )
-            return granted | {
-                f"{app}.{name}" for app, name in theirs.values_list("content_type__app_label", "codename")
-            }
+            names = theirs.values_list("content_type__app_label", "codename")
+            return granted | {f"{app}.{name}" for app, name in names}
         return granted

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from realtime_engine.fleet.command import AddReporters
+from realtime_engine.fleet.management.add_reporters import AddReporters
 from realtime_engine.fleet.models import Gateway
 
 

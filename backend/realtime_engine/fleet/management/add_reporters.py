@@ -9,7 +9,7 @@ from realtime_engine.fleet.models import Reporter
 
 class AddReporters(BaseCommand):
     def add(self, reporters: list[Reporter]) -> None:
-        """Add all of them or none. One that exists is refused, since a new secret would cut its tracker off."""
+        """Add all the reporters or none. One that exists is refused, since a new secret would cut its tracker off."""
         for reporter in reporters:
             if type(reporter)._default_manager.filter(id=reporter.id).exists():
                 raise CommandError(f"{reporter.id} already exists. `databus rotate` gives it a new secret.")
