@@ -72,9 +72,9 @@ def test_times_are_read_in_their_format_and_zone(vendor, ask, written, mapping):
 
 
 @pytest.mark.parametrize("utc", ["00:30", "01:30"])
-def test_the_hour_that_comes_twice_is_the_one_that_is_now(vendor, ask, monkeypatch, utc):
+def test_the_hour_that_comes_twice_is_the_one_that_is_now(vendor, ask, time_machine, utc):
     now = at(utc, "20261025", "UTC")
-    monkeypatch.setattr(time, "time", lambda: now + 5)
+    time_machine.move_to(now + 5, tick=False)
     source = vendor.source(HERE | {"id": 7, "t": "2026-10-25 02:30"}, timestamp_path="t", timezone="Europe/Berlin")
     assert ask(source)["7"].timestamp == now
 
@@ -125,20 +125,20 @@ def test_what_is_not_a_vehicle_positions_feed_is_refused(vendor, ask, answer, wh
 
 @needs_captures
 @pytest.mark.parametrize("name", ["raba-vehicle", "louisville", "nyc-vehicle"])
-def test_real_feeds_give_every_vehicle_with_its_trip(vendor, ask, monkeypatch, name):
+def test_real_feeds_give_every_vehicle_with_its_trip(vendor, ask, time_machine, name):
     body = (CAPTURES / f"{name}-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
-    monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
+    time_machine.move_to(feed.header.timestamp, tick=False)
     answer = ask(vendor.source(body, kind="gtfs_realtime"))
     expected = {each.vehicle.vehicle.id: (each.vehicle.trip.trip_id, each.vehicle.timestamp) for each in feed.entity}
     assert {key: (parsed.readings[0].trip_id, parsed.timestamp) for key, parsed in answer.items()} == expected
 
 
 @needs_captures
-def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, monkeypatch):
+def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, time_machine):
     body = (CAPTURES / "raba-vehicle-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
-    monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
+    time_machine.move_to(feed.header.timestamp, tick=False)
     playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), TravelTimes())
     for device_id, parsed in ask(vendor.source(body, kind="gtfs_realtime")).items():
         playback.take(replace(parsed.readings[0], vehicle_id=device_id))

@@ -181,9 +181,10 @@ def test_of_two_workers_one_claims_a_source(db, vendor):
     assert [poller.claim(copy, time.time()) for copy in (Source.objects.get(), Source.objects.get())] == [True, False]
 
 
-def test_ids_that_keep_changing_cannot_fill_the_database(db, vendor, monkeypatch):
+def test_ids_that_keep_changing_cannot_fill_the_database(vendor, poll, monkeypatch):
     monkeypatch.setattr(devices, "MAX_UNKNOWN", 3)
     source = saved(vendor.source([]))
     for ids in ("ab", "cd", "defgh"):
-        devices.note(source, dict.fromkeys(ids, ""))
+        vendor.serve([record(device_id) for device_id in ids])
+        poll()
     assert [device.device_id for device in source.devices.all()] == ["d", "e", "f"]

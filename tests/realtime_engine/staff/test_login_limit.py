@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connections
-from django.db.models import F
 from django.test import Client
+from django.utils import timezone
 
 from feed.permissions import Role
 from realtime_engine.staff.accounts import create_user
@@ -57,10 +57,12 @@ def test_an_address_that_tries_many_names_is_refused_but_for_those_known_there(p
     assert log_in(newcomer, "driver", THERE).status_code == 200
 
 
-def test_the_limit_lifts_in_time_however_often_it_refused(password):
+def test_the_limit_lifts_in_time_however_often_it_refused(password, time_machine):
+    time_machine.move_to(timezone.now())
     fail()
-    log_in("wrong")
-    assert LoginAttempt.objects.update(counts_until=F("counts_until") - FAILURE_COUNTS_FOR) == FAILURES_PER_NAME
+    time_machine.shift(FAILURE_COUNTS_FOR / 2)
+    assert {log_in("wrong").status_code for _ in range(FAILURES_PER_NAME)} == {429}
+    time_machine.shift(FAILURE_COUNTS_FOR / 2)
     assert log_in(password, address=THERE).status_code == 200
     assert not LoginAttempt.objects.filter(succeeded=False).exists()
     assert log_in(password).status_code == 200

@@ -1,10 +1,8 @@
 import json
-import time
 from contextlib import contextmanager
 
 import pytest
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.enums import MQTTProtocolVersion
 from redis import RedisError
 
 from databus.celery import app
@@ -13,14 +11,8 @@ from realtime_engine.fleet import credentials, outcomes
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.telemetry import inbox
 from realtime_engine.telemetry.consumer import Consumer
+from tests.harness import Tracker, wait_until
 from tests.town import place
-
-
-def eventually(check):
-    deadline = time.monotonic() + 60
-    while not check():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager
@@ -28,7 +20,7 @@ def consuming(agency):
     consumer = Consumer(app)
     consumer.start()
     try:
-        eventually(lambda: presence.since(agency.redis, presence.Part.CONSUMER))
+        wait_until(lambda: presence.since(agency.redis, presence.Part.CONSUMER))
         yield consumer
     finally:
         consumer.stop()
@@ -40,14 +32,9 @@ def connect(agency, mosquitto, settings):
 
     def connect(name, secret, protocol=MQTTProtocolVersion.MQTTv311):
         mosquitto.reload()
-        client, answers = Client(CallbackAPIVersion.VERSION2, protocol=protocol, reconnect_on_failure=False), []
-        client.on_connect = lambda client, userdata, flags, reason, properties: answers.append(reason)
-        client.username_pw_set(name, secret)
-        client.connect("127.0.0.1", settings.MQTT_PORT)
-        client.loop_start()
-        clients.append(client)
-        eventually(lambda: answers)
-        return None if answers[0].is_failure else client
+        tracker = Tracker(settings.MQTT_PORT, name, secret, protocol)
+        clients.append(tracker.client)
+        return None if tracker.refusal else tracker.client
 
     yield connect
     for client in clients:
@@ -70,7 +57,7 @@ def test_bad_messages_are_counted_and_shown_and_stop_nothing(agency, connect, ad
     with consuming(agency):
         for payload in (b"\xff", b"x" * 20_000, '{"latitude": "<b>", "longitude": 1}', None):
             publish(tracker, payload=payload)
-        eventually(lambda: waiting(agency) == ["7"])
+        wait_until(lambda: waiting(agency) == ["7"])
     assert outcomes.totals(agency.redis) == {"not_json": 1, "too_large": 1, "not_a_number": 1}
     assert "The latitude is &#x27;&lt;b&gt;&#x27;" in admin_client.get("/admin/fleet/vehicle/7/change/").text
 
@@ -81,7 +68,7 @@ def test_a_vehicle_speaks_for_itself_alone_and_a_gateway_for_any(agency, connect
     with consuming(agency):
         publish(tracker, "8")
         publish(gateway, "7")
-        eventually(lambda: "7" in waiting(agency))
+        wait_until(lambda: "7" in waiting(agency))
     assert waiting(agency) == ["7"]
 
 
@@ -91,7 +78,7 @@ def test_the_broker_needs_a_secret_and_cuts_off_one_that_is_revoked(agency, conn
     tracker = connect("7", agency.secrets["7"])
     credentials.revoke(Vehicle.objects.filter(id="7"))
     mosquitto.reload()
-    eventually(lambda: not tracker.is_connected())
+    wait_until(lambda: not tracker.is_connected())
 
 
 def test_fixes_sent_while_the_consumer_is_away_arrive_once_it_is_back(agency, connect):
@@ -99,11 +86,11 @@ def test_fixes_sent_while_the_consumer_is_away_arrive_once_it_is_back(agency, co
     tracker = connect("7", agency.secrets["7"])
     with consuming(agency):
         publish(tracker, retain=True)
-        eventually(lambda: len(waiting(agency)) == 1)
+        wait_until(lambda: len(waiting(agency)) == 1)
     publish(tracker)
     with consuming(agency):
         publish(tracker, payload=b"the last")
-        eventually(lambda: outcomes.totals(agency.redis).get("not_json"))
+        wait_until(lambda: outcomes.totals(agency.redis).get("not_json"))
     assert len(waiting(agency)) == 2
 
 
@@ -115,7 +102,7 @@ def test_the_consumer_outlasts_the_broker_and_redis(agency, connect, mosquitto, 
         redis_server.stop()
         publish(connect("7", agency.secrets["7"]))
         redis_server.start()
-        eventually(lambda: waiting(agency) == ["7"])
+        wait_until(lambda: waiting(agency) == ["7"])
 
 
 def test_while_the_inbox_is_full_the_broker_keeps_a_backlog_whole(agency, connect, monkeypatch, caplog):
@@ -137,9 +124,9 @@ def test_while_the_inbox_is_full_the_broker_keeps_a_backlog_whole(agency, connec
     consumer = Consumer(app)
     consumer.start()
     try:
-        eventually(lambda: "readings are waiting" in caplog.text)
+        wait_until(lambda: "readings are waiting" in caplog.text)
         assert inbox.length(agency.redis) == 0
         monkeypatch.setattr(inbox, "MOST_WAITING", 1000)
-        eventually(lambda: inbox.length(agency.redis) == 600)
+        wait_until(lambda: inbox.length(agency.redis) == 600)
     finally:
         consumer.stop()

@@ -61,7 +61,7 @@ def test_a_bad_optional_field_costs_only_that_field(field, value):
         ({"latitude": 0, "longitude": 0}, Outcome.ZERO_POSITION),
         (HERE | {"note": "x" * 16_384}, Outcome.TOO_LARGE),
         (HERE | {"timestamp": NOW + 3600}, Outcome.WRONG_CLOCK),
-        (HERE | {"timestamp": NOW - 3 * 365 * 86_400}, Outcome.WRONG_CLOCK),
+        (HERE | {"timestamp": NOW - MAX_AGE_S - 1}, Outcome.WRONG_CLOCK),
         (HERE | {"timestamp": "2027-01-15T07:59:55"}, Outcome.WRONG_CLOCK),
         (HERE | {"timestamp": "yesterday"}, Outcome.WRONG_CLOCK),
     ],

@@ -147,16 +147,14 @@ def test_the_nightly_recount_takes_in_departures_and_leaves_days_with_nothing_ne
 
 
 def test_the_published_feed_is_scored_against_the_bus_that_then_arrives(agency, time_machine):
-    time_machine.move_to(agency.started_at + 305, tick=False)
     agency.start_run()
     agency.drive()
-    agency.build("trip_updates")
-    tasks.score_predictions()
-    time_machine.move_to(agency.started_at + 620)
-    agency.drive(from_s=320, to_s=620)
-    time_machine.move_to(agency.started_at + 900)
-    tasks.score_predictions()
-    assert report(date.min, date.max).overall == (2, 100, 100, 100, 100)
+    for after_s in range(300, 900, 60):
+        time_machine.move_to(agency.started_at + after_s + 5, tick=False)
+        agency.drive(from_s=after_s - 40, to_s=min(after_s, 620))
+        agency.build("trip_updates")
+        tasks.score_predictions()
+    assert report(date.min, date.max).overall == (7, 100, 100, 100, 100)
 
 
 def test_old_samples_go_and_daily_totals_last_as_long_as_runs():
