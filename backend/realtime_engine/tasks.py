@@ -6,7 +6,7 @@ from feed.changes.alert_text import Author
 from feed.changes.in_force import current_plan
 from realtime_engine import redis_client
 from realtime_engine.runs import commands, mirror, outbox
-from realtime_engine.sources import polling
+from realtime_engine.sources import poller
 from realtime_engine.telemetry import batches, inbox, stale_runs
 from realtime_engine.tracking.lifecycle import Event
 from realtime_engine.tracking.silence import SCAN_EVERY_S
@@ -38,7 +38,7 @@ def scan_stale_runs() -> None:
 def fetch_positions() -> int:
     """Poll the HTTP sources that are due, and give the number of readings published."""
     with redis_client.if_reachable() as redis:
-        return polling.poll(redis, time.time())
+        return poller.poll(redis, time.time())
     return 0
 
 

@@ -6,7 +6,7 @@ import paho.mqtt.client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
 from databus.demo.bus_motion import BusState
-from realtime_engine.telemetry import topics
+from realtime_engine.fleet import topics
 
 BUFFERED_MESSAGES = 100
 

@@ -72,9 +72,9 @@ def test_times_are_read_in_their_format_and_zone(vendor, ask, written, mapping):
 
 
 @pytest.mark.parametrize("utc", ["00:30", "01:30"])
-def test_the_hour_that_comes_twice_is_the_one_that_is_now(vendor, ask, monkeypatch, utc):
+def test_the_hour_that_comes_twice_is_the_one_that_is_now(vendor, ask, time_machine, utc):
     now = at(utc, "20261025", "UTC")
-    monkeypatch.setattr(time, "time", lambda: now + 5)
+    time_machine.move_to(now + 5, tick=False)
     source = vendor.source(HERE | {"id": 7, "t": "2026-10-25 02:30"}, timestamp_path="t", timezone="Europe/Berlin")
     assert ask(source)["7"].timestamp == now
 
@@ -125,23 +125,23 @@ def test_what_is_not_a_vehicle_positions_feed_is_refused(vendor, ask, answer, wh
 
 @needs_captures
 @pytest.mark.parametrize("name", ["raba-vehicle", "louisville", "nyc-vehicle"])
-def test_real_feeds_give_every_vehicle_with_its_trip(vendor, ask, monkeypatch, name):
+def test_real_feeds_give_every_vehicle_with_its_trip(vendor, ask, time_machine, name):
     body = (CAPTURES / f"{name}-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
-    monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
+    time_machine.move_to(feed.header.timestamp, tick=False)
     answer = ask(vendor.source(body, kind="gtfs_realtime"))
     expected = {each.vehicle.vehicle.id: (each.vehicle.trip.trip_id, each.vehicle.timestamp) for each in feed.entity}
-    assert {key: (heard.readings[0].trip_id, heard.timestamp) for key, heard in answer.items()} == expected
+    assert {key: (parsed.readings[0].trip_id, parsed.timestamp) for key, parsed in answer.items()} == expected
 
 
 @needs_captures
-def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, monkeypatch):
+def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, time_machine):
     body = (CAPTURES / "raba-vehicle-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
-    monkeypatch.setattr(time, "time", lambda: feed.header.timestamp)
+    time_machine.move_to(feed.header.timestamp, tick=False)
     playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), TravelTimes())
-    for device_id, heard in ask(vendor.source(body, kind="gtfs_realtime")).items():
-        playback.take(replace(heard.readings[0], vehicle_id=device_id))
+    for device_id, parsed in ask(vendor.source(body, kind="gtfs_realtime")).items():
+        playback.take(replace(parsed.readings[0], vehicle_id=device_id))
     updates = [each.trip_update for each in playback.snapshot(feed.header.timestamp).trip_updates.entity]
     predicted = {(update.vehicle.id, update.trip.trip_id) for update in updates if update.stop_time_update}
     [on_a_trip] = (each.vehicle for each in feed.entity if each.vehicle.trip.trip_id)
@@ -155,7 +155,7 @@ def test_traccar_positions_are_joined_with_its_devices(vendor, ask, ending):
     vendor.serve([each | {"deviceId": n, "id": 90 + n} for n, each in enumerate(positions)], "/gps/api/positions")
     vendor.serve([{"id": n, "uniqueId": f"imei{n}", "name": f"Bus {n}"} for n in range(3)], "/gps/api/devices")
     answer = ask(vendor.source(None, kind="traccar", url=f"{vendor.url}/gps{ending}"))
-    flaws = {key: heard.flaw and heard.flaw[0] for key, heard in answer.items()}
+    flaws = {key: parsed.flaw and parsed.flaw[0] for key, parsed in answer.items()}
     assert flaws == {"imei0": None, "imei1": Outcome.WRONG_CLOCK, "imei2": Outcome.ZERO_POSITION}
     [fix] = answer["imei0"].readings
     assert (fix.timestamp, round(fix.speed_mps, 2), fix.bearing) == (NOW, 5.14, 45)
