@@ -6,9 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 from google.transit.gtfs_realtime_pb2 import TripDescriptor, TripUpdate
 
-from feed.changes import following_runs
-from feed.schedule import active
-from schedule_engine import feeds
+from feed.changes.in_force import current_plan
+from feed.publishing import files
+from tests.live import Agency
 
 
 @pytest.fixture
@@ -18,9 +18,12 @@ def desk(agency, client):
     return client
 
 
+def post(agency, path, **body):
+    return agency.dispatcher.post(f"/api/{path}/", body, "json")
+
+
 def instance_of(trip_id):
-    timetable = active.timetable()
-    return timetable.nearest_instance(timetable.trips[trip_id], time.time())
+    return current_plan().resolve(trip_id, None, now=time.time())
 
 
 def key_of(trip_id):
@@ -28,9 +31,9 @@ def key_of(trip_id):
 
 
 def built(name):
-    """A feed as it would be published, without the wait for a new second."""
-    following_runs.catch_up()
-    return getattr(feeds, name)(active.timetable(), int(time.time()))
+    """A feed as its task publishes it. The last build is deleted first, which spares the wait for a new second."""
+    files.path_of(files.realtime(name)).unlink(missing_ok=True)
+    return Agency.build(name)
 
 
 def alerts():

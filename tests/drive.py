@@ -40,8 +40,8 @@ class Unlearning(Noting):
 class Drive(Playback):
     """Unless it `learns`, it expects the timetable's running times. A clock is "08:05:30" or Unix seconds."""
 
-    def __init__(self, town, *, learns=False, auto=False):
-        super().__init__(town.timetable(), Noting() if learns else Unlearning(), auto=auto)
+    def __init__(self, town, *rules, learns=False, auto=False):
+        super().__init__(town.plan(*rules), Noting() if learns else Unlearning(), auto=auto)
         self.now = 0
 
     def report(self, clock, east_m, north_m=0, *, bus="bus", trip="T", **fields):

@@ -20,6 +20,7 @@ from google.transit.gtfs_realtime_pb2 import FeedMessage
 from databus.data_folder import LOOPBACK
 from databus.stack.servers import postgresql
 from databus.stack.throwaway import ThrowawayStack
+from feed.plan.plan import Plan
 from feed.timetable.clock import DAY_S, format_time
 from tests.town import HIGH_STREET, Town, place
 
@@ -170,7 +171,7 @@ class Stack(ThrowawayStack):
     def trip_due(self, in_s=0):
         """The trip instance that leaves closest to that long from now, of those not yet given out."""
         moment = time.time() + in_s
-        nearby = self.timetable.instances_between(moment - 3600, moment + 3600)
+        nearby = Plan(self.timetable).instances_between(moment - 3600, moment + 3600)
         untaken = (each for each in nearby if each.key not in self._trips_taken)
         instance = min(untaken, key=lambda each: abs(each.departs_at - moment))
         self._trips_taken.add(instance.key)

@@ -90,7 +90,8 @@ class Agency:
             self.send_fix(after_s * 1000 / STOP_TO_STOP_S, after_s, vehicle_id, **fields)
         self.process()
 
-    def build(self, name):
+    @staticmethod
+    def build(name):
         getattr(tasks, f"build_{name}")()
         return FeedMessage.FromString(files.path_of(files.realtime(name)).read_bytes())
 

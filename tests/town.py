@@ -9,6 +9,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from feed.gtfs.reference import WEEKDAYS
+from feed.plan.plan import Plan
 from feed.timetable.builder import build_timetable
 from feed.timetable.geometry import METRES_PER_DEGREE, Place
 
@@ -64,6 +65,9 @@ class Town:
 
     def timetable(self):
         return build_timetable(lambda name: self.tables[name])
+
+    def plan(self, *rules):
+        return Plan(self.timetable(), rules)
 
     def zip(self, path):
         with zipfile.ZipFile(path, "w") as archive:

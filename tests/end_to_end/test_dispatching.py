@@ -5,6 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from feed.plan.plan import Plan
 from tests.dispatching import summary
 from tests.harness import PATIENCE_S, all_day_town, wait_until
 
@@ -105,7 +106,7 @@ def test_the_feeds_pass_the_validator_with_each_kind_of_change_in_force(new_stac
             return next(trip for trip in iter(lambda: stack.trip_due(in_s), None) if trip.trip.route_id == "R")
 
         interrupted, turning, cancelled, planned = map(on_route_r, (-90, -90, -90, 600))
-        loose = stack.timetable.nearest_instance(stack.timetable.trips["loose"], time.time())
+        loose = Plan(stack.timetable).resolve("loose", None, now=time.time())
         day = loose.key.start_date
         stack.send_event(under_way(interrupted), "run_interrupted")
         for instance in (turning, cancelled, loose):

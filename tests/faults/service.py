@@ -13,6 +13,7 @@ from google.transit.gtfs_realtime_pb2 import FeedMessage
 from kombu import Connection, Exchange, Queue
 from prometheus_client.parser import text_string_to_metric_families
 
+from feed.plan.plan import Plan
 from feed.publishing.files import REALTIME_FEEDS
 from feed.timetable.clock import DAY_S, format_time
 from tests.harness import wait_until
@@ -125,8 +126,7 @@ class BusService:
             yield self
 
     def start_run(self, bus):
-        timetable = self.stack.timetable
-        return self.stack.start_run(bus, timetable.nearest_instance(timetable.trips[bus], time.time()))
+        return self.stack.start_run(bus, Plan(self.stack.timetable).resolve(bus, None, now=time.time()))
 
     def report(self):
         now = round(time.time(), 3)

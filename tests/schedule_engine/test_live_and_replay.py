@@ -1,21 +1,22 @@
 """Replay's scores hold for the live system only if the two publish the same feeds."""
 
-import time
+from datetime import UTC, datetime
 from itertools import cycle
 
 import numpy as np
 
-from feed.schedule import active
+from feed.changes.in_force import current_plan
 from realtime_engine.fleet.credentials import issue_vehicle
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs import mirror
 from realtime_engine.tracking.fix import Fix
-from schedule_engine import feeds
 from schedule_engine.builds import live_fleet
 from schedule_engine.learning.follower import Follower
 from schedule_engine.learning.tasks import store_knowledge
 from schedule_engine.prediction.travel_times import TravelTimes
 from schedule_engine.replay.playback import Playback
+from tests.dispatching import built, key_of, post
+from tests.drive import Unlearning
 from tests.town import place
 
 EVERY_S = 30
@@ -42,7 +43,7 @@ def take_times(message):
     return np.array(numbers)
 
 
-def test_the_live_path_and_replay_agree_on_the_same_fixes_and_learn_the_same(agency, monkeypatch):
+def test_the_live_path_and_replay_agree_on_the_same_fixes_and_learn_the_same(agency, monkeypatch, time_machine):
     agency.add_trip("second", "ABCD", 300)
     agency.add_trip("third", "ABCD", 600)
     agency.import_schedule()
@@ -50,24 +51,26 @@ def test_the_live_path_and_replay_agree_on_the_same_fixes_and_learn_the_same(age
         issue_vehicle(vehicle_id)
     Vehicle.objects.update(auto=True)
     mirror.rebuild(agency.redis)
-    timetable, processes = active.timetable(), cycle([Follower(), Follower()])
-    replay, unlearning = Playback(timetable, TravelTimes()), Playback(timetable, TravelTimes())
-    monkeypatch.setattr(unlearning.travel_times, "learn", lambda *_: None)
+    post(agency, "stop-closures", stop_id="C", start=datetime.fromtimestamp(agency.started_at + 800, UTC))
+    post(agency, "short-turns", **key_of("second"), stop_id="C")
+    plan, processes = current_plan(), cycle([Follower(), Follower()])
+    replay, unlearning = Playback(plan, TravelTimes()), Playback(plan, Unlearning())
     fixes, learning_moved_s = sorted(recorded_fixes(agency.started_at), key=lambda fix: fix.timestamp), 0
 
     for turn, now in enumerate(range(agency.started_at - 45, agency.started_at + 1800, EVERY_S)):
         while fixes and fixes[0].timestamp <= now:
             fix = fixes.pop(0)
-            monkeypatch.setattr(time, "time", lambda fix=fix: fix.timestamp)
+            time_machine.move_to(fix.timestamp, tick=False)
             agency.send(fix.vehicle_id, latitude=fix.latitude, longitude=fix.longitude, trip_id=fix.trip_id)
             agency.process()
             replay.take(fix)
             unlearning.take(fix)
+        time_machine.move_to(now, tick=False)
         if turn % 10 == 9:
             store_knowledge()
         monkeypatch.setattr(live_fleet, "_follower", Follower() if turn % 7 == 6 else next(processes))
-        replayed, updates = replay.snapshot(now), feeds.trip_updates(timetable, now)
-        assert feeds.vehicle_positions(timetable, now) == replayed.vehicle_positions
+        replayed, updates = replay.snapshot(now), built("trip_updates")
+        assert built("vehicle_positions") == replayed.vehicle_positions
         times, replayed_times = take_times(updates), take_times(replayed.trip_updates)
         assert updates == replayed.trip_updates
         # Visits of different buses between two builds may be learnt in another order, which can tip a rounding.

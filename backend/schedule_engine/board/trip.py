@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from feed.api_errors import in_a_sentence
 from feed.changes import commands
 from feed.changes.in_force import standing_since
 from feed.plan.errors import RefusedError
@@ -44,7 +45,7 @@ def trip(request: HttpRequest, plan: Plan) -> HttpResponse:
     if pressed == "end" and run:
         runs.end(run.id, request.user.get_username())
         return done(request, _("The run has ended."))
-    if assign.is_valid() and _assign(assign, row, cast(User, request.user), now):
+    if assign.is_valid() and _assign(assign, row, request, now):
         return done(request, _("Vehicle %(vehicle)s is assigned.") % assign.cleaned_data)
     if change.is_valid():
         with change.showing_refusals():
@@ -84,14 +85,16 @@ def _change_form(data: Any, row: TripRow) -> TripChangeForm:
     return form
 
 
-def _assign(form: AssignForm, row: TripRow, by: User, now: float) -> bool:
+def _assign(form: AssignForm, row: TripRow, request: HttpRequest, now: float) -> bool:
     asked, instance = form.cleaned_data, row.instance
     options = {"reassign": asked["reassign"], "whole_block": asked["whole_block"] and bool(instance.trip.block_id)}
-    with form.showing_refusals():
-        try:
-            runs.sign_on(row.plan, asked["vehicle"], instance, now, by=by, confirmed=True, **options)
-        except runs.RunInTheWayError:
-            form.add_error(None, _("The vehicle or the trip already has a run. To end it, tick the box below."))
+    try:
+        runs.sign_on(row.plan, asked["vehicle"], instance, now, by=cast(User, request.user), confirmed=True, **options)
+    except runs.RunInTheWayError:
+        form.add_error(None, _("The vehicle or the trip already has a run. To end it, tick the box below."))
+    except RefusedError as refusal:
+        messages.error(request, in_a_sentence(refusal))
+        return False
     return not form.errors
 
 

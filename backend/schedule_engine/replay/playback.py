@@ -8,7 +8,6 @@ from typing import NamedTuple, get_args
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 
 from feed.plan.plan import Plan
-from realtime_engine.assignment.state import VehicleState
 from realtime_engine.pipeline.follow import follow
 from realtime_engine.pipeline.reported_trip import label
 from realtime_engine.tracking.fix import Fix
@@ -38,7 +37,7 @@ class Playback:
     def take(self, fix: Fix) -> None:
         """Follow a fix, and learn from it. Fixes must come in order of time."""
         self._scan_until(math.ceil(fix.timestamp) - 1)
-        track = self.tracks.get(fix.vehicle_id) or VehicleState()
+        track = self.tracks[fix.vehicle_id]
         followed = follow(fix, track, self.plan, self.run_store, auto=True, find_trips=self.auto)
         self.tracks[fix.vehicle_id] = followed.track
         for visit in followed.visits:

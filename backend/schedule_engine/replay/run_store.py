@@ -1,6 +1,6 @@
 """The runs of a replay, kept in memory."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from msgspec import structs
@@ -14,7 +14,7 @@ from realtime_engine.tracking.lifecycle import OPEN, OVER, EndedRun, Event, Open
 class MemoryRunStore:
     def __init__(self) -> None:
         self.runs: dict[str, OpenRun] = {}  # the open ones, by vehicle
-        self.tracks: dict[str, VehicleState] = {}  # kept by whoever follows the vehicles
+        self.tracks: dict[str, VehicleState] = defaultdict(VehicleState)  # kept by whoever follows the vehicles
         self.events: Counter[Event] = Counter()
         self.ended: list[EndedRun] = []  # those whose trips are over
         self._held: dict[TripKey, OpenRun] = {}

@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 from databus.demo import fleet, town, vendor
 from databus.demo.bus_motion import drive
 from databus.demo.driver import Api, Driver
+from feed.plan.plan import Plan
 from feed.schedule import active
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.sources.answers import ask
@@ -28,7 +29,7 @@ def test_simulated_buses_never_displace_a_real_schedule(db, tmp_path):
 def test_a_driver_keeps_an_open_run_on_its_trip_and_ends_one_on_another(stack):
     bus, api = stack.new_vehicle(), Api(stack.url, stack.token)
     first, second = stack.trip_due(1200).key, stack.trip_due(1500).key
-    left_open = stack.start_run(bus.id, stack.timetable.instance(first))
+    left_open = stack.start_run(bus.id, Plan(stack.timetable).instance(first))
     driver = Driver(api, bus.id)
     driver.work(first)
     assert stack.events_of(left_open)[-1] == "run_confirmed_by_operator"
@@ -39,7 +40,7 @@ def test_a_driver_keeps_an_open_run_on_its_trip_and_ends_one_on_another(stack):
 
 
 def test_the_polled_bus_is_read_back_as_it_was_driven(db):
-    moment = drive(town.timetable(), fleet.POLLED, time.time())
+    moment = drive(Plan(town.timetable()), fleet.POLLED, time.time())
     with vendor.Vendor(vendor.address_seen_from("127.0.0.1", 1883)) as company:
         company.add_as_source(Vehicle.objects.create(id="polled").id)
         company.report(moment)
@@ -53,11 +54,11 @@ def test_the_polled_bus_is_read_back_as_it_was_driven(db):
 
 @pytest.mark.parametrize("start", ["08:03", "23:41"])
 def test_the_automatic_buses_are_found_on_their_own_trips(start):
-    timetable = town.timetable()
-    playback = Playback(timetable, TravelTimes(), auto=True)
+    plan = Plan(town.timetable())
+    playback = Playback(plan, TravelTimes(), auto=True)
     began, verdicts = int(at(start)), []
     for now, block_id in product(range(began, began + 2400, 10), town.BLOCKS):
-        moment = drive(timetable, block_id, now)
+        moment = drive(plan, block_id, now)
         instance, is_automatic = moment.instance, block_id in fleet.AUTOMATIC
         playback.take(parse_fix(block_id, moment.position | ({} if is_automatic else instance.key._asdict()), now))
         if is_automatic and max(instance.departs_at, began + 600) < now < instance.ends_at - 60:

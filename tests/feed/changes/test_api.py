@@ -3,11 +3,7 @@ from google.transit.gtfs_realtime_pb2 import Alert
 
 from feed.changes.models import Cancellation, ShortTurn
 from realtime_engine import keys
-from tests.dispatching import alerts, built, key_of, updates
-
-
-def post(agency, path, **body):
-    return agency.dispatcher.post(f"/api/{path}/", body, "json")
+from tests.dispatching import alerts, built, key_of, post, updates
 
 
 def test_a_cancellation_is_published_with_its_alert_and_can_be_undone(agency):
@@ -79,11 +75,10 @@ def test_a_short_turn_planned_before_there_is_a_vehicle_ends_its_run_there(agenc
     assert updates() == {"out": "cd"}
     assert [each.stop_id for each in alerts()[0].informed_entity] == ["C", "D"]
     run = agency.start_run()
-    built("trip_updates")
     agency.drive()
     run.refresh_from_db()
     assert (run.state, updates()) == ("Short Turned", {"out": "cd"})
-    assert ShortTurn.objects.get().run == run
+    assert ShortTurn.objects.get().run_id == run.id
 
 
 def test_the_alert_of_a_short_turn_on_a_loop_closes_no_stop_that_the_trip_serves(agency):
@@ -95,14 +90,13 @@ def test_the_alert_of_a_short_turn_on_a_loop_closes_no_stop_that_the_trip_serves
 
 
 def test_a_short_turn_must_lie_ahead_and_undoing_it_lets_the_run_go_on(agency):
-    run = agency.start_run()
+    agency.start_run()
     agency.drive()
     assert [post(agency, "short-turns", **key_of("out"), stop_id=stop).status_code for stop in "BD"] == [422, 422]
     made = post(agency, "short-turns", **key_of("out"), stop_id="C").json()
     assert updates() == {"out": "Cd"}
     agency.dispatcher.delete(f"/api/short-turns/{made['id']}/")
-    run.refresh_from_db()
-    assert (run.short_turn_sequence, updates()["out"]) == (None, "CD")
+    assert updates()["out"] == "CD"
 
 
 @pytest.mark.parametrize("track_is_lost", [False, True])
@@ -156,13 +150,13 @@ def test_a_run_interrupted_just_before_its_planned_turn_skips_that_stop_too(agen
 
 
 def test_a_planned_turn_reaches_its_run_though_a_new_schedule_has_moved_the_start(agency):
-    post(agency, "short-turns", **key_of("out"), stop_id="C")
+    post(agency, "short-turns", **key_of("out"), stop_id="B")
     agency.town.tables["stop_times.txt"][0]["arrival_time"] = "00:00:00"
     agency.import_schedule()
     run = agency.start_run(start_date=ShortTurn.objects.get().key.start_date)
-    built("trip_updates")
+    agency.drive()
     run.refresh_from_db()
-    assert run.short_turn_sequence == 3
+    assert run.state == "Short Turned"
 
 
 def test_a_trip_with_no_fixed_starts_cannot_be_turned_before_it_has_a_run(agency):

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 from google.protobuf.json_format import ParseDict
 from google.transit.gtfs_realtime_pb2 import FeedMessage
@@ -12,9 +10,14 @@ from tests.town import MONDAY, Town, at
 class Site:
     """The public pages at 08:00 on a Monday, over feeds that the test writes. Trip `t` leaves A for D at 07:58."""
 
-    def __init__(self, client, folder):
-        self.client, self.folder, self.now = client, folder, at("08:00")
+    def __init__(self, client, folder, time_machine):
+        self.client, self.folder, self.time_machine = client, folder, time_machine
+        self.set_clock("08:00")
         self.town = Town().trip("t", "A 07:58, B 08:05, C 08:10, D 08:15")
+
+    def set_clock(self, clock):
+        self.now = at(clock)
+        self.time_machine.move_to(self.now, tick=False)
 
     def open(self):
         import_gtfs(self.town.zip(self.folder / "gtfs.zip"))
@@ -53,8 +56,5 @@ class Site:
 
 
 @pytest.fixture
-def site(db, client, tmp_path, monkeypatch):
-    site = Site(client, tmp_path)
-    for module in ("map", "stops"):
-        monkeypatch.setattr(f"feed.pages.views.{module}.time", SimpleNamespace(time=lambda: site.now))
-    return site
+def site(db, client, tmp_path, time_machine):
+    return Site(client, tmp_path, time_machine)

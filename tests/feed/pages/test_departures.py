@@ -1,6 +1,13 @@
+from datetime import date
+
 import pytest
 
+from feed.changes import commands
+from feed.changes.alert_text import Author
+from feed.changes.in_force import current_plan
 from tests.town import at, place
+
+UNANNOUNCED = Author("dispatcher", publish_alert=False)
 
 
 def test_live_departures_are_told_apart_from_the_timetables(site):
@@ -14,7 +21,7 @@ def test_live_departures_are_told_apart_from_the_timetables(site):
 
 
 def test_a_late_bus_stays_after_its_time_in_the_timetable(site):
-    site.now = at("08:20")
+    site.set_clock("08:20")
     site.open().update({2: "08:25", 3: "08:30", 4: "08:35"})
     assert site.today("B") == ["08:25 live"]
 
@@ -32,19 +39,28 @@ def test_a_bus_with_no_predictions_is_not_offered_at_stops_behind_it(site):
 
 
 def test_a_cancelled_trip_is_shown_as_such(site):
-    site.open().update({}, schedule_relationship="CANCELED")
+    site.open()
+    commands.cancel(UNANNOUNCED, date(2027, 1, 4), "t")
     assert site.today("B") == ["08:05 canceled"]
     assert "Cancelled" in site.client.get("/stops/B/").text
 
 
 def test_a_closed_stop_leaves_the_rest_of_the_trip_on_the_timetable(site):
-    site.open().update({3: "SKIPPED"})
+    site.open()
+    commands.close_stop(UNANNOUNCED, "C")
     assert (site.today("B"), site.today("C")) == (["08:05 scheduled"], ["08:10 skipped"])
 
 
+def test_a_late_bus_skips_a_stop_that_closes_before_it_comes(site):
+    site.open().update({2: "SKIPPED", 3: "08:20", 4: "08:25"})
+    site.publish("vehicle_positions", {"trip": site.trip(), "current_stop_sequence": 3})
+    assert site.today("B") == ["08:05 skipped"]
+
+
 def test_a_short_turn_offers_no_ride_from_where_it_turns(site):
-    site.open().update({2: "08:06", 3: "SKIPPED", 4: "SKIPPED"})
-    assert site.today("B") == ["08:06 ends_here"]
+    site.open().update({2: "08:06", 3: "08:11", 4: "08:16"})
+    commands.turn_short(UNANNOUNCED, current_plan().resolve("t", date(2027, 1, 4)), 1)
+    assert (site.today("B"), site.today("C")) == (["08:06 ends_here"], ["08:11 skipped"])
 
 
 def test_predictions_from_a_stale_feed_give_way_to_the_timetable(site):
@@ -72,7 +88,7 @@ def test_a_loop_departs_once_from_its_terminal(site):
 
 def test_yesterdays_trip_past_midnight_is_found(site):
     site.town.trip("owl", "A 28:10, B 28:20")
-    site.now = at("04:00")
+    site.set_clock("04:00")
     first = site.open().stop("A")["departures"][0]
     assert (first["time"], first["start_date"]) == ("2027-01-04T04:10:00-06:00", "20270103")
 
@@ -113,14 +129,18 @@ def test_a_no_service_alert_strikes_out_the_departures_of_its_period(site):
 def test_one_cancelled_start_does_not_strike_out_a_whole_headway(site):
     site.town.add("frequencies", trip_id="t", start_time="06:00:00", end_time="20:00:00", headway_secs=600)
     site.open().publish("alerts", site.alert("Off", {"trip": site.trip(start_time="06:00:00")}, effect="NO_SERVICE"))
+    commands.cancel(UNANNOUNCED, date(2027, 1, 4), "t", "06:00:00")
     assert [row["status"] for row in site.stop("B")["departures"]] == ["headway"]
+    commands.cancel(UNANNOUNCED, date(2027, 1, 4), route_id="R")
+    assert site.today("B") == ["08:00 canceled"]
 
 
 def test_a_cancellation_days_ahead_does_not_hide_the_next_day_of_service(site):
     site.town.add(
         "calendar_dates", service_id=site.town.tables["trips.txt"][0]["service_id"], date="20270105", exception_type=2
     )
-    site.open().now = at("09:00")
+    site.open().set_clock("09:00")
+    commands.cancel(UNANNOUNCED, date(2027, 1, 8), "t")
     site.update({}, start_date="20270108", schedule_relationship="CANCELED")
     rows = [(row["time"][:10], row["status"]) for row in site.stop("B")["departures"]]
     assert rows == [("2027-01-06", "scheduled"), ("2027-01-08", "canceled")]

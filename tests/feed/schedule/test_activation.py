@@ -5,7 +5,6 @@ import pytest
 from feed.publishing import files
 from feed.schedule import activation, active, removal, tasks
 from feed.schedule.models import Chunk, StopTime, Version
-from feed.schedule.signals import schedule_activated
 from tests.feed.schedule.zips import published, published_rows
 from tests.town import at
 
@@ -60,18 +59,6 @@ def test_the_usual_schedule_can_be_staged_to_return_after_a_holiday(first, load,
         set_clock(at("00:01", day))
         tasks.activate_staged_schedule()
         assert (published() == usual) == is_usual
-
-
-def test_a_switch_is_announced_once_its_zip_is_served(first, load, town):
-    heard = []
-
-    def listen(version, **_):
-        heard.append((version, active.version(), len(published_rows("trips.txt"))))
-
-    schedule_activated.connect(listen)
-    second = load(town.trip("u", "A 09:00, B 09:05"))
-    schedule_activated.disconnect(listen)
-    assert heard == [(second, second, 2)]
 
 
 def test_a_lost_zip_is_published_again(first):

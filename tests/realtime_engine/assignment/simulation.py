@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from feed.plan.plan import Plan
 from feed.timetable.geometry import METRES_PER_DEGREE, Place, distance_m
-from realtime_engine.pipeline.follow import follow
 from realtime_engine.tracking.fix import Fix
-from realtime_engine.tracking.silence import is_visible, overdue
-from realtime_engine.tracking.track import Track
-from schedule_engine.replay.run_store import MemoryRunStore
+from realtime_engine.tracking.silence import is_visible
+from schedule_engine.replay.playback import Playback
+from tests.drive import Unlearning
 
 MID_TRIP_M = 300  # a trip is judged from this far past its first stop to this far before its last
 EMPTY_MPS = 9
@@ -99,7 +99,7 @@ def near(place, spread_m, dice):
 def duties(timetable, start, end):
     """The period's trips, by vehicle: a block each or, with no blocks, the bus that has waited there longest."""
     blocks, chains = defaultdict(list), []
-    for instance in sorted(timetable.instances_between(start, end), key=lambda each: each.starts_at):
+    for instance in sorted(Plan(timetable).instances_between(start, end), key=lambda each: each.starts_at):
         trip = instance.trip
         if instance.starts_at < start:
             continue
@@ -142,20 +142,18 @@ def fleet(timetable, start, end, depot, habits=Habits(), seed=0):  # noqa: B008
     return fixes
 
 
-class Day:
-    """Fixes taken in order through the core, and what was published after each."""
+class Day(Playback):
+    """Labelled fixes played back in order, and what was published after each."""
 
     def __init__(self, timetable, fixes=()):
-        self.timetable, self.run_store, self.published, self._scanned_at = timetable, MemoryRunStore(), [], 0
-        self.take(fixes)
+        super().__init__(Plan(timetable), Unlearning(), auto=True)
+        self.published = []
+        self.drive(fixes)
 
-    def take(self, fixes):
-        run_store = self.run_store
+    def drive(self, fixes):
         for fix, doing in sorted(fixes, key=lambda each: each[0].timestamp):
-            self._scan(fix.timestamp)
-            track = run_store.tracks.get(fix.vehicle_id, Track())
-            track = run_store.tracks[fix.vehicle_id] = follow(fix, track, self.timetable, run_store, auto=True).track
-            run = run_store.run_of(fix.vehicle_id)
+            self.take(fix)
+            run, track = self.run_store.run_of(fix.vehicle_id), self.tracks[fix.vehicle_id]
             self.published.append((fix, doing, run if run and is_visible(run, track, fix.timestamp) else None))
         return self
 
@@ -175,10 +173,3 @@ class Day:
                 asked.update(("right", "wrong"))
                 found["right" if run and run.key.trip_id == doing else "wrong"] += bool(run)
         return {name: round(100 * found[name] / count, 1) for name, count in asked.items() if name != TERMINAL}
-
-    def _scan(self, now):
-        if now - self._scanned_at >= 30:
-            self._scanned_at = now
-            for run in list(self.run_store.runs.values()):
-                if event := overdue(run, self.run_store.tracks.get(run.vehicle_id, Track()), self.timetable, now, 0):
-                    self.run_store.move(run, event, now)

@@ -22,7 +22,7 @@ def bus_on(timetable, trip_id, leaves, name="1", **how):
 
 
 def sign_on(day, vehicle_id, trip_id, clock):
-    instance = day.timetable.nearest_instance(day.timetable.trips[trip_id], at(clock))
+    instance = day.plan.resolve(trip_id, None, now=at(clock))
     return day.run_store.open(vehicle_id, instance, Origin.PERSON, "", at(clock))
 
 
@@ -58,7 +58,7 @@ def test_a_trip_that_a_person_gave_to_another_bus_is_left_alone(timetable):
     day = Day(timetable)
     theirs = sign_on(day, "2", "east 08:00", "07:59")
     other = bus_on(timetable, "east 08:00", "08:09", "2")
-    day.take(bus_on(timetable, "east 08:00", "08:00").fixes() + other.fixes()[:40])
+    day.drive(bus_on(timetable, "east 08:00", "08:00").fixes() + other.fixes()[:40])
     assert "east 08:00" not in day.trips_of("1")
     assert day.run_store.run_of("2").id == theirs.id
 
@@ -66,7 +66,7 @@ def test_a_trip_that_a_person_gave_to_another_bus_is_left_alone(timetable):
 def test_a_persons_choice_stands_whatever_the_bus_does(timetable):
     day = Day(timetable)
     sign_on(day, "1", "east 08:20", "07:57")
-    assert day.take(bus_on(timetable, "east 08:00", "08:00").fixes()).trips_of("1") == ["east 08:20"]
+    assert day.drive(bus_on(timetable, "east 08:00", "08:00").fixes()).trips_of("1") == ["east 08:20"]
 
 
 def test_a_very_late_bus_keeps_to_its_block_though_another_trip_is_due():

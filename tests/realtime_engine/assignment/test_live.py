@@ -6,7 +6,6 @@ from realtime_engine import keys
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs import mirror, transitions
 from realtime_engine.runs.models import Run
-from realtime_engine.runs.signals import cancellations_wanted
 from realtime_engine.telemetry import inbox
 
 
@@ -84,15 +83,3 @@ def test_a_run_outlives_the_loss_of_what_redis_remembered(agency):
     agency.redis.delete(keys.track("7"))
     agency.drive(from_s=120)
     assert Run.objects.get().state == "In Progress"
-
-
-def test_a_cancelled_trip_is_not_guessed(agency):
-    def cancelled(**kwargs):
-        return lambda key: key.trip_id == "out"
-
-    cancellations_wanted.connect(cancelled)
-    try:
-        agency.drive()
-    finally:
-        cancellations_wanted.disconnect(cancelled)
-    assert not Run.objects.exists()

@@ -88,4 +88,4 @@ def test_a_trip_on_a_headway_is_offered_once_and_starts_now(agency, driver):
     [shuttle] = [each for each in offered(driver) if each.departs is None]
     before = int(time.time())
     start(driver, shuttle)
-    assert before <= agency.town.timetable().instance(Run.objects.get().key).starts_at <= time.time()
+    assert before <= agency.town.plan().instance(Run.objects.get().key).starts_at <= time.time()

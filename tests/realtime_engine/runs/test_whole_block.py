@@ -1,8 +1,6 @@
-import time
-
 import pytest
 
-from realtime_engine.runs import transitions
+from realtime_engine.runs import commands
 from realtime_engine.runs.models import Run
 from realtime_engine.tasks import run_lifecycle_event
 
@@ -41,7 +39,7 @@ def test_a_run_ended_by_hand_leads_on_unless_it_was_interrupted(agency, run, eve
 
 
 def test_ending_the_run_outright_ends_the_block(run):
-    transitions.end(run.id, time.time(), actor="dispatcher")
+    commands.end(run.id, "dispatcher")
     assert open_trips() == {}
 
 

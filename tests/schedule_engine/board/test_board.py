@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 import pytest
 from django.contrib.auth.models import User
 
+from feed.changes.in_force import current_plan
 from feed.changes.models import Cancellation, ShortTurn, StopClosure
-from feed.schedule import active
 from feed.timetable.clock import DAY_S, parse_date
 from realtime_engine.runs.models import Run
 from schedule_engine.board import rows
@@ -43,7 +43,7 @@ def test_a_trip_goes_from_having_no_vehicle_to_finished(agency, desk):
     assert statuses(desk, q="7") == {"out": "running"}
     act(desk, "out", "end")
     assert "out" not in statuses(desk)
-    assert rows.of_trip(active.timetable(), instance_of("out"), time.time()).status == "finished"
+    assert rows.of_trip(current_plan(), instance_of("out"), time.time()).status == "finished"
 
 
 def test_a_bus_is_late_and_then_silent(agency, desk):
@@ -51,7 +51,7 @@ def test_a_bus_is_late_and_then_silent(agency, desk):
     agency.import_schedule()
     agency.start_run(trip_id="earlier")
     agency.drive()
-    late, silent = (rows.of_trip(active.timetable(), instance_of("earlier"), agency.started_at + s) for s in (300, 400))
+    late, silent = (rows.of_trip(current_plan(), instance_of("earlier"), agency.started_at + s) for s in (300, 400))
     assert (late.status, late.delay_s, silent.status) == ("late", pytest.approx(400, abs=20), "silent")
 
 
@@ -91,7 +91,7 @@ def test_a_change_made_on_a_trips_page_reaches_riders_and_can_be_undone(agency, 
     (listed,) = act(desk, "out", "change", **fields, publish_alert="on").context["changes"]
     assert (Run.objects.get().state, updates(), len(alerts())) == (state, told, 1)
     assert "Undo" in desk.get("/dispatch/trip/", key_of("out")).text
-    desk.post(f"/dispatch/changes/{listed.kind}/{listed.change.pk}/undo/")
+    desk.post(f"/dispatch/changes/{listed['change'].kind}/{listed['change'].pk}/undo/")
     assert (updates().get("out", "CD"), alerts()) == ("CD", [])
 
 

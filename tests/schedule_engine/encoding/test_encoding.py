@@ -11,7 +11,7 @@ from schedule_engine.encoding.json_form import as_json
 from schedule_engine.encoding.trip_updates import TRIPS_AT_ONCE, trip_updates
 from schedule_engine.encoding.vehicle_positions import vehicle_positions
 from schedule_engine.prediction.predict import predict
-from schedule_engine.prediction.values import TripPrediction
+from schedule_engine.prediction.sightings import sight
 from tests.drive import Drive, high_street
 from tests.town import MONDAY, at
 
@@ -22,9 +22,13 @@ Update = TripUpdate.StopTimeUpdate
 def under_way(town=None):
     drive = Drive(town or high_street(direction_id=0))
     drive.go(("08:00", 0), ("08:01", 500), bearing=90.5, speed_mps=8.3, odometer_m=120_400.25)
-    (sighting,) = drive.sightings(NOW)
-    (prediction,) = predict([sighting], drive.timetable, drive.travel_times, NOW)
+    (sighting,) = sight(drive.vehicles(), drive.plan, NOW)
+    (prediction,) = predict([sighting], drive.plan, drive.travel_times, NOW)
     return sighting, prediction
+
+
+def cancelled(prediction):
+    return replace(prediction, instance=replace(prediction.instance, cancelled=True))
 
 
 def parsed(feed):
@@ -64,7 +68,7 @@ def test_each_of_many_trips_keeps_its_own_times():
 
 def test_a_skipped_stop_has_no_times_and_a_canceled_trip_no_stops():
     _, prediction = under_way()
-    changed = [replace(prediction, skipped=frozenset({2})), replace(prediction, canceled=True)]
+    changed = [replace(prediction, skipped=frozenset({2})), cancelled(prediction)]
 
     skipping, canceled = (entity.trip_update for entity in parsed(trip_updates(changed, "", NOW)).entity)
 
@@ -76,7 +80,7 @@ def test_a_skipped_stop_has_no_times_and_a_canceled_trip_no_stops():
 def test_a_loose_headway_leaves_out_what_it_cannot_skip_or_cancel():
     hours = {"start_time": "07:00:00", "end_time": "10:00:00"}
     _, prediction = under_way(high_street().add("frequencies", trip_id="T", headway_secs=300, **hours))
-    changed = [replace(prediction, skipped=frozenset({2})), replace(prediction, canceled=True)]
+    changed = [replace(prediction, skipped=frozenset({2})), cancelled(prediction)]
 
     (entity,) = trip_updates(changed, "", NOW).entity
 
@@ -114,7 +118,7 @@ def test_a_vehicle_whose_trip_has_left_the_schedule_names_no_trip_or_stop():
 def test_the_json_is_protobufs_own():
     sighting, prediction = under_way()
     sighting = replace(sighting, vehicle=replace(sighting.vehicle, label='Línea "1"\n'))
-    changes = [replace(prediction, skipped=frozenset({2})), TripPrediction(prediction.instance, canceled=True)]
+    changes = [replace(prediction, skipped=frozenset({2})), cancelled(prediction)]
     unusual = trip_updates([prediction], "", NOW)
     unusual.entity[0].trip_update.stop_time_update[0].arrival.delay = -5
     unusual.entity[0].trip_update.stop_time_update[1].ClearField("departure")

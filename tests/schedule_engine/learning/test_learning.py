@@ -4,7 +4,6 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.db import OperationalError
 
-from feed.schedule import active
 from realtime_engine.runs.models import Arrival
 from schedule_engine.builds import live_fleet
 from schedule_engine.learning import arrivals, checkpoints, tasks
@@ -12,6 +11,7 @@ from schedule_engine.learning.follower import Follower
 from schedule_engine.learning.models import Checkpoint, LearntStretch
 from schedule_engine.prediction.travel_times import TravelTimes
 from tests.arrivals import EIGHT, arrive, stored_run
+from tests.dispatching import built
 from tests.town import ZONE as ZONE_NAME
 
 pytestmark = pytest.mark.django_db
@@ -131,8 +131,8 @@ def test_the_nightly_task_writes_only_stretches_with_new_arrivals_and_forgets_di
 
 def test_predictions_lean_on_buses_that_have_just_passed_through_a_restart_and_a_new_schedule(agency, monkeypatch):
     def due_at_d():
-        (out,) = (each for each in live_fleet.predictions(active.timetable(), now) if each.instance.trip.id == "out")
-        return out.times[-1, 1]
+        (out,) = (each.trip_update for each in built("trip_updates").entity if each.id.startswith("out/"))
+        return out.stop_time_update[-1].arrival.time
 
     agency.start_run()
     agency.drive()

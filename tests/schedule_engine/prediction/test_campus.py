@@ -35,5 +35,5 @@ def test_loops_with_a_slack_timetable_are_learnt_within_two_hours(conditions, le
                 answers[ahead_s].append(-early_s <= actual - told.get(call, 0) <= late_s)
 
     assert 100 * np.mean([np.mean(right) for right in answers.values()]) >= least_score
-    assert drive.run_store.events[Event.COMPLETED] == len(drive.timetable.trips)
+    assert drive.run_store.events[Event.COMPLETED] == len(drive.plan.timetable.trips)
     assert 0.97 * len(campus.arrivals) <= len(drive.arrivals) <= len(campus.arrivals)

@@ -148,6 +148,6 @@ def test_a_visit_that_is_given_again_counts_once():
     serve(drive, STARTS_S[0], 180)
 
     for visit in drive.travel_times.visits * 2:
-        twice.learn(visit, drive.timetable.zone)
+        twice.learn(visit, drive.plan.timetable.zone)
 
     assert twice.dump() == drive.travel_times.dump()
