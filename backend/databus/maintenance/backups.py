@@ -15,7 +15,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from databus.maintenance import downtime, postgresql, sqlite, whole_file
+from databus import private_file
+from databus.maintenance import downtime, postgresql, sqlite
 from databus.migrating import ensure_migrated
 from feed.schedule.exporter import publish_gtfs_zip
 
@@ -97,5 +98,5 @@ def _is_kept(name: str) -> bool:
 def _extract(archive: ZipFile, name: str) -> None:
     path = settings.DATA_DIR / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with archive.open(name) as saved, whole_file.writing(path) as restored:
+    with archive.open(name) as saved, private_file.writing(path) as restored:
         shutil.copyfileobj(saved, restored)

@@ -1,7 +1,6 @@
 """Replacing the secrets that Databús generated for itself. Each service reads them as it starts."""
 
 import os
-import secrets
 from collections.abc import Collection
 
 from django.conf import settings
@@ -9,7 +8,7 @@ from django.core.management import CommandError
 from django.db import connection
 from psycopg import sql
 
-from databus.data_folder import DataFolder
+from databus.data_folder import DataFolder, new_secret
 from databus.maintenance import downtime
 from databus.stack.applications import FLOWER
 from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
@@ -39,9 +38,10 @@ def rotate(names: Collection[str]) -> None:
     folder = DataFolder(settings.DATA_DIR)
     with downtime.required():
         for name in names:
+            # The draft outlasts a failure, since it may by then hold the only copy of PostgreSQL's password.
             draft = folder.root / "secrets" / f".{name}.next"
             draft.touch(mode=0o600)
-            draft.write_text(secret := secrets.token_hex(32))
+            draft.write_text(secret := new_secret())
             if name == postgresql.NAME:
                 _change_database_password(secret)
             draft.replace(draft.with_name(name))

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from databus.maintenance import whole_file
+from databus import private_file
 
 MEMBER = "databus.sqlite3"
 USER_VERSION_OFFSET = 60  # in the file's header
@@ -35,7 +35,7 @@ def load(archive: ZipFile, migrations: list[tuple[str, str]], mark: int) -> None
     """The file takes the empty database's place once it is whole. It brings its own tables, so no migration is run."""
     path = Path(connection.settings_dict["NAME"]).resolve()
     connection.close()
-    with whole_file.writing(path) as file, archive.open(MEMBER) as member:
+    with private_file.writing(path) as file, archive.open(MEMBER) as member:
         shutil.copyfileobj(member, file)
         file.seek(USER_VERSION_OFFSET)
         file.write(mark.to_bytes(4, "big"))

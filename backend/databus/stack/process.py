@@ -13,6 +13,7 @@ from typing import Any
 from databus.data_folder import DataFolder
 from databus.stack import logs, packages
 from databus.stack.service import Service, StackError
+from feed import atomic_file
 
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 8
@@ -67,9 +68,7 @@ class Process:
         self._recorder = threading.Thread(target=logs.record, args=(self._child.stdout, self.log), daemon=True)
         self._recorder.start()
         with suppress(OSError):  # a full disk must not keep a service down
-            draft = pid_file.with_suffix(".pid-draft")
-            draft.write_text(f"{self.pid}\n")
-            draft.replace(pid_file)
+            atomic_file.write_private(pid_file, f"{self.pid}\n")
 
     @property
     def exit_code(self) -> int | None:

@@ -7,9 +7,11 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
+from feed import atomic_file
 from feed.gtfs.archive import Archive, as_row
 from feed.gtfs.errors import LayoutError
 from feed.gtfs.reference import COLUMNS
@@ -31,7 +33,7 @@ class CleanCopy:
         if name not in self.paths:
             return
         hashes = array("q")
-        with self._archive.open(name) as stream, self.paths[name].open("w", encoding="utf-8", newline="") as file:
+        with self._archive.open(name) as stream, _open_csv(self.paths[name], "w") as file:
             table, writer = Table(stream, name, COLUMNS[name]), csv.writer(file, lineterminator="\n")
             if table.columns:
                 writer.writerow(table.columns)
@@ -60,7 +62,7 @@ class CleanCopy:
 
     def copied_rows(self, name: str) -> Iterator[list[str]]:
         """The header of a table that has been copied, then its rows."""
-        with self.paths[name].open(encoding="utf-8", newline="") as file:
+        with _open_csv(self.paths[name]) as file:
             yield from csv.reader(file)
 
     def _copy_table(self, name: str) -> bool:
@@ -76,8 +78,8 @@ class CleanCopy:
 
 def _drop_repeats(path: Path, hashes: set[int]) -> None:
     """Keep the first of identical rows. Only rows with one of `hashes` are remembered, and then only by digest."""
-    seen, draft = set(), path.with_suffix(".draft")
-    with path.open(encoding="utf-8", newline="") as source, draft.open("w", encoding="utf-8", newline="") as target:
+    seen = set()
+    with atomic_file.replacing(path) as draft, _open_csv(path) as source, _open_csv(draft, "w") as target:
         writer = csv.writer(target, lineterminator="\n")
         for cells in csv.reader(source):
             if hash(tuple(cells)) in hashes:
@@ -85,4 +87,7 @@ def _drop_repeats(path: Path, hashes: set[int]) -> None:
                     continue
                 seen.add(digest)
             writer.writerow(cells)
-    draft.replace(path)
+
+
+def _open_csv(path: Path, mode: str = "r") -> IO[str]:
+    return path.open(mode, encoding="utf-8", newline="")

@@ -9,6 +9,8 @@ from typing import BinaryIO
 from django.conf import settings
 from filelock import FileLock
 
+from feed import atomic_file
+
 SCHEDULE_ZIP = "schedule/feed.zip"
 NEXT_SCHEDULE_ZIP = "schedule/next.zip"
 REALTIME_FEEDS = ("vehicle_positions", "trip_updates", "alerts")
@@ -32,18 +34,12 @@ def replacing(name: str, modified_at: float | None = None) -> Iterator[BinaryIO]
     """Give a file to write, which takes the published one's place only if the block succeeds."""
     target = path_of(name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.draft")
-    with lock(draft.name):
-        try:
-            with draft.open("w+b") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if modified_at:
-                os.utime(draft, (modified_at, modified_at))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+    with lock(f".{target.name}.draft"), atomic_file.replacing(target) as draft, draft.open("w+b") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        if modified_at:
+            os.utime(draft, (modified_at, modified_at))
 
 
 def publish(name: str, content: bytes, modified_at: float | None = None) -> None:

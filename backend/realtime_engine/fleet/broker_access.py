@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from filelock import FileLock
 
+from feed import atomic_file
 from realtime_engine.fleet.models import Gateway, Vehicle
 from realtime_engine.telemetry import topics
 
@@ -33,12 +34,5 @@ def write() -> None:
         rules += [f"user {settings.MQTT_USERNAME}", f"topic readwrite {topics.ALL}"]
         for name, _ in gateways:
             rules += [f"user {name}", f"topic write {topics.ALL}"]
-        _replace(folder / "acl", rules)
-        _replace(folder / "passwords", [f"{name}:{hashed}" for name, hashed in logins])
-
-
-def _replace(path: Path, lines: list[str]) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    draft.touch(mode=0o600)
-    draft.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    draft.replace(path)
+        atomic_file.write_private(folder / "acl", "".join(f"{rule}\n" for rule in rules))
+        atomic_file.write_private(folder / "passwords", "".join(f"{name}:{hashed}\n" for name, hashed in logins))

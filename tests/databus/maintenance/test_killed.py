@@ -12,7 +12,7 @@ import psycopg
 import pytest
 from filelock import FileLock
 
-from databus.maintenance import leftovers, whole_file
+from databus import private_file
 from databus.stack.service import StackError
 from databus.stack.throwaway import DATABUS, ThrowawayStack
 from tests.harness import wait_until
@@ -139,9 +139,9 @@ def test_a_file_has_no_name_until_it_is_whole_and_a_sweep_does_not_disturb_it(tm
     monkeypatch.setattr(sys, "platform", platform)
     for contents in (b"first", b"second"):
         before = list(tmp_path.iterdir())
-        with whole_file.writing(tmp_path / "out") as file:
+        with private_file.writing(tmp_path / "out") as file:
             file.write(contents)
-            leftovers.sweep(tmp_path)
+            private_file.sweep(tmp_path)
             assert list(tmp_path.iterdir()) == before
         assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out", contents)]
         assert (tmp_path / "out").stat().st_mode & 0o777 == 0o600

@@ -5,7 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from databus.maintenance import backups, whole_file
+from databus import private_file
+from databus.maintenance import backups
 
 
 class Command(BaseCommand):
@@ -31,8 +32,8 @@ class Command(BaseCommand):
 
 
 def save(path: Path) -> None:
-    """Only its owner can read it, and it replaces an earlier backup only once it is whole."""
+    """Write a backup that only its owner can read. It replaces an earlier one only once it is whole."""
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
-    with whole_file.writing(path) as file:
+    with private_file.writing(path) as file:
         backups.write(file)

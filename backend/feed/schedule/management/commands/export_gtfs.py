@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from feed import atomic_file
 from feed.schedule import active
 from feed.schedule.edition import Edition
 
@@ -16,15 +17,10 @@ class Command(BaseCommand):
     def handle(self, out: Path, **_: Any) -> None:
         if (version := active.version()) is None:
             raise CommandError("There is no active schedule. Import one with: databus import_gtfs ZIP_OR_URL")
-        draft = out.parent / f".{out.name}.draft"
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("wb") as file:
-                    Edition(version).write(file)
-                draft.replace(out)
-            finally:
-                draft.unlink(missing_ok=True)
+            with atomic_file.replacing(out) as draft, draft.open("wb") as file:
+                Edition(version).write(file)
         except OSError as error:
             raise CommandError(f"{out} cannot be written: {error.strerror}.") from error
         self.stdout.write(f"{version} is written to {out}.")
