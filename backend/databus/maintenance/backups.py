@@ -16,8 +16,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from databus import private_file
+from databus.auto_migrate import ensure_migrated
 from databus.maintenance import downtime, postgresql, sqlite
-from databus.migrating import ensure_migrated
 from feed.schedule.exporter import publish_gtfs_zip
 
 MANIFEST = "databus-backup.json"

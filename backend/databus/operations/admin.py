@@ -6,7 +6,7 @@ from celery import signature
 from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.request import split_domain_port
 from django.template.response import TemplateResponse
@@ -15,24 +15,17 @@ from django.utils.module_loading import autodiscover_modules
 from databus.celery import app
 from databus.operations import broadcast
 from databus.operations.beat_entries import beat_entries
-from databus.operations.figures import Figures, gather
+from databus.operations.figures import StatusFigures, gather
 from databus.operations.models import FailedTask, Status
+from feed.admin_mixins import Uneditable
 from feed.task_queue import BROKER_ERRORS, enqueue
 
 INSPECT_S = 0.7
 BROKER_DOWN = "RabbitMQ is down, so nothing was queued."
 
 
-class WrittenByTheSystem(admin.ModelAdmin[Any]):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-
 @admin.register(FailedTask)
-class FailedTaskAdmin(WrittenByTheSystem):
+class FailedTaskAdmin(Uneditable, admin.ModelAdmin[FailedTask]):
     list_display = ("name", "error", "failures", "failed_at")
     list_filter = ("name",)
     actions = ("retry",)
@@ -53,7 +46,7 @@ class FailedTaskAdmin(WrittenByTheSystem):
 
 
 @admin.register(Status)
-class StatusAdmin(WrittenByTheSystem):
+class StatusAdmin(Uneditable, admin.ModelAdmin[Status]):
     def get_urls(self) -> list[Any]:
         return [url for url in super().get_urls() if url.name == "operations_status_changelist"]
 
@@ -88,7 +81,7 @@ def _moment(unix_s: float) -> datetime:
     return datetime.fromtimestamp(unix_s, UTC)
 
 
-def _busy(figures: Figures) -> list[tuple[str, str, str]]:
+def _busy(figures: StatusFigures) -> list[tuple[str, str, str]]:
     """The active and reserved tasks of each worker."""
     found = []
     with suppress(*BROKER_ERRORS):
@@ -98,7 +91,7 @@ def _busy(figures: Figures) -> list[tuple[str, str, str]]:
     return found
 
 
-def _schedule(figures: Figures) -> list[dict[str, object]]:
+def _schedule(figures: StatusFigures) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for entry in beat_entries():
         last, next_run = figures.tasks.get(entry.task), entry.next_run(figures.sent_by_beat.get(entry.task))

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db import Error as SQLError
 
-from databus.operations.figures import Figures
+from databus.operations.figures import StatusFigures
 
 OUTAGE = "A feed is stale or a service is down"
 SCHEDULE_ENDS = "The schedule is running out"
@@ -30,7 +30,7 @@ class Alarms:
         with suppress(FileNotFoundError, ValueError):
             self._raised, self._recipients = json.loads(path.read_text())
 
-    def review(self, figures: Figures, now: float) -> None:
+    def review(self, figures: StatusFigures, now: float) -> None:
         with suppress(SQLError):
             admins = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
             self._recipients = list(admins.values_list("email", flat=True))
@@ -41,7 +41,7 @@ class Alarms:
             rest = {name: text for name, text in self._raised.items() if name != subject}
             self._tell(f"Cleared. {subject}", f"This no longer holds:\n\n{self._raised[subject]}", rest)
 
-    def _due(self, figures: Figures, now: float) -> dict[str, str]:
+    def _due(self, figures: StatusFigures, now: float) -> dict[str, str]:
         faults = [f"{name}: {cause}" for name, cause in figures.causes.items() if cause and name != "seed_data"]
         if bool(faults) == (OUTAGE in self._raised):
             self._changed_at = None

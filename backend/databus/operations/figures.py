@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from databus.operations import broadcast, health, probes, task_records
+from databus.operations import broadcast, health, task_records
 from databus.operations.models import FailedTask
 from feed.schedule import active
 from realtime_engine import keys, redis_client
@@ -12,12 +12,12 @@ from realtime_engine.telemetry import inbox
 
 
 @dataclass
-class Figures:
+class StatusFigures:
     causes: health.Causes
     feed_ages_s: dict[str, float | None]
-    queues: dict[str, probes.QueueLoad] = field(default_factory=dict)
+    queues: dict[str, health.QueueLoad] = field(default_factory=dict)
     workers: dict[str, broadcast.WorkerStatus] = field(default_factory=dict)
-    tasks: dict[str, task_records.Outcome] = field(default_factory=dict)
+    tasks: dict[str, task_records.TaskOutcome] = field(default_factory=dict)
     sent_by_beat: dict[str, float] = field(default_factory=dict)
     messages: dict[str, int] = field(default_factory=dict)
     messages_waiting: int | None = None
@@ -27,11 +27,11 @@ class Figures:
     expiry_warning: str | None = None
 
 
-def gather() -> Figures:
-    figures = Figures(health.causes(), probes.feed_ages_s())
+def gather() -> StatusFigures:
+    figures = StatusFigures(health.causes(), health.feed_ages_s())
     if not figures.causes["broker"]:
         with suppress(*health.OUTAGES):
-            figures.queues = probes.queue_loads()
+            figures.queues = health.queue_loads()
     if not figures.causes["state"]:
         with redis_client.if_reachable() as redis:
             figures.workers, figures.tasks = broadcast.statuses(redis), task_records.outcomes(redis)

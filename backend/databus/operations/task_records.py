@@ -21,16 +21,16 @@ BEAT_SILENCE_S = 25  # it sends something every 10 s
 MAX_TRACEBACK_LENGTH = 20_000
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class TaskOutcome(msgspec.Struct, frozen=True):
     ended_at: float
     duration_s: float
     error: str = ""
     failures_in_a_row: int = 0
 
 
-def outcomes(redis: Client) -> dict[str, Outcome]:
+def outcomes(redis: Client) -> dict[str, TaskOutcome]:
     stored = redis.hgetall(keys.TASK_OUTCOMES)
-    return {name.decode(): msgspec.json.decode(value, type=Outcome) for name, value in sorted(stored.items())}
+    return {name.decode(): msgspec.json.decode(value, type=TaskOutcome) for name, value in sorted(stored.items())}
 
 
 def sent_by_beat(redis: Client) -> dict[str, float]:
@@ -70,7 +70,7 @@ def _note(task: "Task[Any, Any]", error: str) -> None:
     with redis_client.if_reachable() as redis:
         before = outcomes(redis).get(task.name) if error else None
         failures = bool(error) + (before.failures_in_a_row if before else 0)
-        outcome = Outcome(now, now - task.request.get("started_at", now), error, failures)
+        outcome = TaskOutcome(now, now - task.request.get("started_at", now), error, failures)
         redis.hset(keys.TASK_OUTCOMES, task.name, msgspec.json.encode(outcome))
 
 

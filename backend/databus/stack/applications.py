@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 from databus.data_folder import DataFolder
-from databus.stack.service import Service, listens
+from databus.stack.service import ServiceSpec, listens
 
 FLOWER = "task-monitoring"
 FLOWER_USER = "admin"
 CELERY = ("celery", "-A", "databus")
 
 
-def orchestrator(bind: str, port: int) -> Service:
+def orchestrator(bind: str, port: int) -> ServiceSpec:
     # No access log, since some trackers can only send their secret in the URL.
     command = (
         "uvicorn",
@@ -21,31 +21,31 @@ def orchestrator(bind: str, port: int) -> Service:
         "--timeout-graceful-shutdown=3",
     )
     env = {"UVICORN_HOST": bind, "UVICORN_PORT": str(port)}
-    return Service("orchestrator", command, env=env, is_ready=partial(listens, bind, port))
+    return ServiceSpec("orchestrator", command, env=env, is_ready=partial(listens, bind, port))
 
 
-def worker(name: str, queue: str, consumes_mqtt: bool = False) -> Service:
+def worker(name: str, queue: str, consumes_mqtt: bool = False) -> ServiceSpec:
     command = (*CELERY, "worker", "-Q", queue, "--loglevel=info")
-    return Service(name, command, env={"MQTT_CONSUMER_ENABLED": str(consumes_mqtt).lower()})
+    return ServiceSpec(name, command, env={"MQTT_CONSUMER_ENABLED": str(consumes_mqtt).lower()})
 
 
-def workers() -> list[Service]:
+def workers() -> list[ServiceSpec]:
     return [
         worker("realtime-engine", "realtime_engine", consumes_mqtt=True),
         worker("schedule-engine", "schedule_engine"),
     ]
 
 
-def with_node_name(worker: Service) -> Service:
+def with_node_name(worker: ServiceSpec) -> ServiceSpec:
     """Workers that share a host cannot share Celery's default name."""
     return replace(worker, command=(*worker.command, "-n", f"{worker.name}@%h"))
 
 
-def scheduler() -> Service:
-    return Service("scheduler", (*CELERY, "beat", "--loglevel=info"))
+def scheduler() -> ServiceSpec:
+    return ServiceSpec("scheduler", (*CELERY, "beat", "--loglevel=info"))
 
 
-def flower(folder: DataFolder, bind: str, port: int) -> Service:
+def flower(folder: DataFolder, bind: str, port: int) -> ServiceSpec:
     options = {
         "address": bind,
         "port": port,
@@ -53,7 +53,7 @@ def flower(folder: DataFolder, bind: str, port: int) -> Service:
         "max_tasks": 5000,
     }
     home = folder.home(FLOWER)
-    return Service(
+    return ServiceSpec(
         FLOWER,
         (*CELERY, "flower"),
         env={"FLOWER_CONF": str(home / "flower.conf")},
@@ -63,5 +63,5 @@ def flower(folder: DataFolder, bind: str, port: int) -> Service:
     )
 
 
-def demo_fleet() -> Service:
-    return Service("demo-fleet", ("databus", "simulate_fleet"))
+def demo_fleet() -> ServiceSpec:
+    return ServiceSpec("demo-fleet", ("databus", "simulate_fleet"))

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from databus.migrating import ensure_migrated
+from databus.auto_migrate import ensure_migrated
 from feed.permissions import Role
 from realtime_engine.fleet import broker_access
 from realtime_engine.staff.accounts import create_user

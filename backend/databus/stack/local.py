@@ -15,7 +15,7 @@ from databus.data_folder import DataFolder, try_port
 from databus.stack import applications
 from databus.stack.process import POLL_S
 from databus.stack.servers import mosquitto, rabbitmq, redis
-from databus.stack.service import Service, StackError
+from databus.stack.service import ServiceSpec, StackError
 
 # Longer than the services of a killed `databus up` take to follow it.
 CLAIM_TIMEOUT_S = 4
@@ -79,7 +79,7 @@ def check_ports(bind: str, ports: dict[str, int]) -> None:
         raise StackError("\n".join(problems))
 
 
-def servers(folder: DataFolder) -> list[Service]:
+def servers(folder: DataFolder) -> list[ServiceSpec]:
     reserved = set(public_ports().values())
 
     def vacant_port(name: str) -> int:
@@ -98,7 +98,7 @@ def servers(folder: DataFolder) -> list[Service]:
     return found
 
 
-def own_services(folder: DataFolder) -> list[Service]:
+def own_services(folder: DataFolder) -> list[ServiceSpec]:
     return [
         applications.orchestrator(settings.DATABUS_BIND, settings.DATABUS_PORT),
         *map(applications.with_node_name, applications.workers()),

@@ -12,7 +12,7 @@ from typing import Any
 
 from databus.data_folder import DataFolder
 from databus.stack import logs, packages
-from databus.stack.service import Service, StackError
+from databus.stack.service import ServiceSpec, StackError
 from feed import atomic_file
 
 START_TIMEOUT_S = 120
@@ -23,7 +23,7 @@ LAST_WORDS_LINES = 5  # few, since a log also holds earlier starts
 GUARD = 'read _; kill -s "$1" "$2"; sleep 2; kill -s KILL -- "-$2"'
 
 
-def launch_options(service: Service) -> dict[str, Any]:
+def launch_options(service: ServiceSpec) -> dict[str, Any]:
     """The arguments to `subprocess` that run a service's command."""
     env = {**os.environ, **service.env}
     if not service.package:
@@ -41,7 +41,7 @@ def launch_options(service: Service) -> dict[str, Any]:
 class Process:
     """Starts the service. The descriptors in `holding` stay open until it has ended, even if we end first."""
 
-    def __init__(self, service: Service, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
+    def __init__(self, service: ServiceSpec, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
         self.service = service
         self.log, pid_file = folder.log(service.name), folder.pid_file(service.name)
         for path in (self.log, pid_file):

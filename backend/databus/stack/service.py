@@ -27,7 +27,7 @@ class Package:
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceSpec:
     name: str
     command: tuple[str, ...]
     package: Package | None = None

@@ -9,7 +9,7 @@ from typing import Self
 
 from databus.data_folder import DataFolder
 from databus.stack.process import POLL_S, STOP_TIMEOUT_S, Process
-from databus.stack.service import Service, StackError
+from databus.stack.service import ServiceSpec, StackError
 
 SHORTEST_PAUSE_S = 1.0
 LONGEST_PAUSE_S = 8.0
@@ -38,7 +38,7 @@ class Supervisor:
         self._stop([process for process in processes if not process.service.package])
         self._stop([process for process in processes if process.service.package])
 
-    def start(self, services: Iterable[Service]) -> None:
+    def start(self, services: Iterable[ServiceSpec]) -> None:
         """Start them together, and return once all are ready or `stopping` is set."""
         starting = [] if self.stopping else [self._launch(service) for service in services]
         while starting and not self.stopping:
@@ -69,7 +69,7 @@ class Supervisor:
             self.stopping = True
             thread.join()
 
-    def _launch(self, service: Service) -> Process:
+    def _launch(self, service: ServiceSpec) -> Process:
         process = self.processes[service.name] = Process(service, self.folder, self._holding)
         return process
 

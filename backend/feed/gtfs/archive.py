@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from feed.gtfs.errors import GtfsError, Problem, Report
+from feed.gtfs.normalizers import NORMALIZERS
 from feed.gtfs.reference import COLUMNS, NEEDED_COLUMNS, NEEDED_FILES
-from feed.gtfs.spelling import SPELLERS
 from feed.gtfs.tables import Table, plain_name
 
 MOST_ZIP_BYTES = 500_000_000
@@ -54,7 +54,7 @@ class Archive:
 
     def cells(self, table: Table) -> Iterator[tuple[int, list[str]]]:
         """A table's rows, spelt as GTFS spells them."""
-        spellers = [(at, SPELLERS[column]) for at, column in enumerate(table.columns) if column in SPELLERS]
+        normalizers = [(at, NORMALIZERS[column]) for at, column in enumerate(table.columns) if column in NORMALIZERS]
         width, checked = len(table.columns), False
         for line, cells in table:
             if not checked:
@@ -63,9 +63,9 @@ class Archive:
             if len(cells) > width:
                 cause = "the row has more values than the header. A value that holds a comma needs quotation marks"
                 self.report.add(Problem(table.name, line, cause))
-            for at, spell in spellers:
+            for at, normalize in normalizers:
                 try:
-                    cells[at] = spell(cells[at])
+                    cells[at] = normalize(cells[at])
                 except ValueError as error:
                     self.report.add(Problem(table.name, line, f"{table.columns[at]} {error}"))
             yield line, cells

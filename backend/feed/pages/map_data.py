@@ -17,7 +17,7 @@ from feed.pages.colors import colors_of
 from feed.pages.latest import latest
 from feed.pages.published import FeedBuild
 from feed.pages.stops import directory_of
-from feed.publishing.editions import GZIP_LEVEL
+from feed.publishing.views import GZIP_LEVEL
 from feed.timetable.network import Pattern, Shape
 from feed.timetable.timetable import Timetable
 from feed.timetable.trips import TripInstance

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from feed import long_jobs
 from feed.gtfs.errors import GtfsError
-from feed.schedule import activation, active, changes, exporter, removal, storing
+from feed.schedule import activation, active, differences, exporter, parsed_schedule, removal, version_writer
 from feed.schedule.download import Validators, download, is_url, without_secrets
 from feed.schedule.models import Import, Source, Version
+from feed.schedule.parsed_schedule import OnProgress, ParsedSchedule
 
 PROGRESS_EVERY_S = 1.0
 
@@ -23,7 +24,7 @@ def import_gtfs(
     activate_on: date | None = None,
     *,
     check_daily: bool = False,
-    on_progress: storing.OnProgress | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Import:
     """Import a zip or an address now. With no date it is active and published on return. Raises GtfsError."""
     url = str(source) if is_url(str(source)) else ""
@@ -45,10 +46,10 @@ def check_source(source: Source) -> None:
         with _running(job) as scratch:
             path, progress = scratch / "download.zip", _Progress(job)
             if validators := download(source.url, path, Validators(source.etag, source.last_modified)):
-                reading = storing.read(path, scratch, progress)
-                if reading.digest != source.digest:
-                    _follow(source, job, reading, progress)
-                Source.objects.filter(pk=source.pk).update(digest=reading.digest, **validators._asdict())
+                parsed = parsed_schedule.read(path, scratch, progress)
+                if parsed.digest != source.digest:
+                    _follow(source, job, parsed, progress)
+                Source.objects.filter(pk=source.pk).update(digest=parsed.digest, **validators._asdict())
             if job.version is None:
                 job.message = "Unchanged."
     finally:
@@ -57,17 +58,17 @@ def check_source(source: Source) -> None:
         job.delete()
 
 
-def _run(job: Import, path: Path, on_progress: storing.OnProgress | None = None) -> None:
+def _run(job: Import, path: Path, on_progress: OnProgress | None = None) -> None:
     with _running(job) as scratch:
         progress, validators = _Progress(job, on_progress), None
         if job.url:
             progress("Downloading", 0)
             path = scratch / "download.zip"
             validators = download(job.url, path, Validators())
-        reading = storing.read(path, scratch, progress)
-        _adopt(job, reading, progress)
+        parsed = parsed_schedule.read(path, scratch, progress)
+        _adopt(job, parsed, progress)
         if job.check_daily and validators:
-            fields = {"url": job.url, "digest": reading.digest, "outcome": job.message, **validators._asdict()}
+            fields = {"url": job.url, "digest": parsed.digest, "outcome": job.message, **validators._asdict()}
             Source.objects.update_or_create(pk=1, defaults=fields)
 
 
@@ -99,26 +100,26 @@ def _explain(error: BaseException) -> str:
     return f"The import stopped: {error!r}" if isinstance(error, Exception) else removal.INTERRUPTED
 
 
-def _follow(source: Source, job: Import, reading: storing.Reading, progress: storing.OnProgress) -> None:
+def _follow(source: Source, job: Import, parsed: ParsedSchedule, progress: OnProgress) -> None:
     """Adopt what the address now serves. What it served before must not take over from that on a later day."""
-    job.activate_on = reading.next_day(timezone.now().timestamp())
+    job.activate_on = parsed.next_day(timezone.now().timestamp())
     if job.activate_on is None:
         raise GtfsError("The address now serves a schedule that has already run out, so it was not imported.")
-    _adopt(job, reading, progress)
+    _adopt(job, parsed, progress)
     staged = Version.objects.filter(state=Version.State.STAGED, digest=source.digest)
-    for superseded in staged.filter(activate_on__range=(job.activate_on, reading.days()[1])):
+    for superseded in staged.filter(activate_on__range=(job.activate_on, parsed.days()[1])):
         activation.unstage(superseded)
 
 
-def _adopt(job: Import, reading: storing.Reading, progress: storing.OnProgress) -> None:
+def _adopt(job: Import, parsed: ParsedSchedule, progress: OnProgress) -> None:
     """Make the schedule active or staged. One that is already stored makes no new version."""
     current = active.version()
-    if current and current.digest == reading.digest and not _is_replaced_before(job.activate_on):
+    if current and current.digest == parsed.digest and not _is_replaced_before(job.activate_on):
         job.version, job.message = current, f"Unchanged: {current} has the same content, and stays active."
         exporter.publish_gtfs_zip()
         return
-    stored = Version.objects.filter(digest=reading.digest, state__in=(Version.State.STAGED, Version.State.RETIRED))
-    job.version = version = stored.first() or storing.store(reading, job.source, progress)
+    stored = Version.objects.filter(digest=parsed.digest, state__in=(Version.State.STAGED, Version.State.RETIRED))
+    job.version = version = stored.first() or version_writer.store(parsed, job.source, progress)
     progress("Publishing", 0.99)
     if job.activate_on or job.hold:
         activation.stage(version, job.activate_on or version.activate_on)
@@ -126,7 +127,7 @@ def _adopt(job: Import, reading: storing.Reading, progress: storing.OnProgress) 
         activation.activate(version)
     job.message = version.standing()
     if current:
-        job.message += f" {changes.summary(changes.between(current, version))}"
+        job.message += f" {differences.summary(differences.between(current, version))}"
 
 
 def _is_replaced_before(day: date | None) -> bool:
@@ -135,7 +136,7 @@ def _is_replaced_before(day: date | None) -> bool:
 
 
 class _Progress:
-    def __init__(self, job: Import, listener: storing.OnProgress | None = None) -> None:
+    def __init__(self, job: Import, listener: OnProgress | None = None) -> None:
         self._job, self._listener, self._next_at = job, listener, 0.0
 
     def __call__(self, doing: str, share: float) -> None:

@@ -6,7 +6,6 @@ from datetime import datetime
 from django.utils import timezone
 
 from feed.schedule import steps
-from feed.schedule.indexing import SHAPES_PER_STEP
 from feed.schedule.models import Agency, Chunk, Import, ReportLine, Route, Shape, Stop, StopTime, Trip, Version
 
 INTERRUPTED = "The import was interrupted before it finished. Try it again."
@@ -45,6 +44,6 @@ def _delete_discarded() -> None:
     for version in Version.objects.filter(state=Version.State.DISCARDED):
         for model in (StopTime, Trip, Stop, Route, Agency, ReportLine):
             steps.delete(model._default_manager.filter(version=version))
-        steps.delete(Shape.objects.filter(version=version), SHAPES_PER_STEP)
+        steps.delete(Shape.objects.filter(version=version), steps.SHAPES_PER_STEP)
         steps.delete(Chunk.objects.filter(version=version), 1)
         version.delete()

@@ -1,12 +1,12 @@
 import pytest
 
 from databus.operations.alarms import Alarms
-from databus.operations.figures import Figures
-from databus.operations.task_records import Outcome
+from databus.operations.figures import StatusFigures
+from databus.operations.task_records import TaskOutcome
 
-WELL = Figures({"feeds": None, "seed_data": "No schedule is active."}, {})
-STALE = Figures({"feeds": "trip_updates is 300 s old."}, {})
-FAILING = {"a.task": Outcome(0, 1, "ValueError: no", 3)}
+WELL = StatusFigures({"feeds": None, "seed_data": "No schedule is active."}, {})
+STALE = StatusFigures({"feeds": "trip_updates is 300 s old."}, {})
+FAILING = {"a.task": TaskOutcome(0, 1, "ValueError: no", 3)}
 
 
 @pytest.fixture
@@ -37,13 +37,13 @@ def test_a_blip_sends_nothing(watch):
 
 
 def test_a_task_that_keeps_failing_is_told_once_and_not_cleared_by_an_outage(watch):
-    failing = Figures({}, {}, tasks=FAILING)
+    failing = StatusFigures({}, {}, tasks=FAILING)
     assert watch(failing, STALE, failing) == ["A task keeps failing: a.task"]
     assert watch(WELL) == ["Cleared. A task keeps failing: a.task"]
 
 
 def test_the_schedules_end_is_told_once_though_its_wording_changes_daily(watch):
-    days = [Figures({}, {}, expiry_warning=f"It ends in {left} days.") for left in (30, 29)]
+    days = [StatusFigures({}, {}, expiry_warning=f"It ends in {left} days.") for left in (30, 29)]
     assert watch(*days, WELL) == ["The schedule is running out", "Cleared. The schedule is running out"]
 
 

@@ -3,7 +3,8 @@ from threading import Event
 
 from databus import queues
 from databus.celery import app
-from databus.operations import health, probes
+from databus.operations import health
+from feed.publishing import files
 from realtime_engine import presence
 from realtime_engine.presence import Part
 from tests.harness import wait_until
@@ -46,7 +47,7 @@ def test_a_probe_that_hangs_counts_as_down_and_is_not_asked_twice(monkeypatch, c
     wait_until(lambda: calls == [1])
 
 
-def test_a_feed_that_stopped_is_stale(agency, monkeypatch):
+def test_a_feed_that_stopped_is_stale(agency, time_machine):
     agency.build("alerts")
-    monkeypatch.setattr(probes, "STALE_S", -1)
+    time_machine.move_to(files.modified_at(files.realtime("alerts", "json")) + health.STALE_S + 1)
     assert "alerts is" in health.causes()["feeds"]

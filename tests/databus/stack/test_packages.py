@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from databus.stack import installing, packages
+from databus.stack import installer, packages
 from databus.stack.servers import mosquitto, postgresql, rabbitmq
 from databus.stack.service import Package, StackError
 from databus.stack.throwaway import ThrowawayStack
@@ -60,15 +60,15 @@ def command_in(message):
 def test_a_server_on_path_is_used_as_it_is(programs):
     add(programs, "made-up-server")
     add(programs, "micromamba")
-    installing.install([SERVER])
+    installer.install([SERVER])
     assert (found(), calls(programs)) == (str(programs / "made-up-server"), [])
 
 
 @pytest.mark.parametrize("client", ["micromamba", "mamba", "conda"])
 def test_a_missing_server_comes_from_conda_forge_into_the_cache_once(programs, tmp_path, client):
     add(programs, client, 'mkdir -p "$5/sbin"; cp "$0" "$5/sbin/made-up-server"')
-    installing.install([SERVER, SERVER])
-    installing.install([SERVER])
+    installer.install([SERVER, SERVER])
+    installer.install([SERVER])
     assert found() == str(tmp_path / "cache/databus/made-up-deb/sbin/made-up-server")
     [call] = calls(programs)
     assert call.endswith("--override-channels --channel conda-forge made-up>=2")
@@ -79,33 +79,33 @@ def test_apt_is_next_with_one_sudo_for_all_and_half_an_installation_is_not_used(
     add(programs, "micromamba", 'mkdir -p "$5/bin"; cp "$0" "$5/bin/made-up-server"; exit 1')
     add(programs, "apt-get")
     add(programs, "sudo", f'cp "$0" "{programs}/made-up-server"')
-    installing.install([SERVER, other])
+    installer.install([SERVER, other])
     assert found() == str(programs / "made-up-server")
-    assert calls(programs)[2:] == [f"sudo sh {installing.APT_INSTALL} made-up-deb other-deb"]
+    assert calls(programs)[2:] == [f"sudo sh {installer.APT_INSTALL} made-up-deb other-deb"]
 
 
 @pytest.mark.parametrize("has_sudo", [False, True])
 def test_a_user_who_cannot_use_sudo_is_given_one_command_for_root(programs, tmp_path, monkeypatch, capfd, has_sudo):
-    script = shutil.copy(installing.APT_INSTALL, tmp_path / "agency's copy.sh")
-    monkeypatch.setattr(installing, "APT_INSTALL", script)
+    script = shutil.copy(installer.APT_INSTALL, tmp_path / "agency's copy.sh")
+    monkeypatch.setattr(installer, "APT_INSTALL", script)
     add(programs, "apt-get")
     if has_sudo:
         add(programs, "sudo", "exit 1")
     with pytest.raises(StackError, match="Still missing: made-up-deb"):
-        installing.install([SERVER])
+        installer.install([SERVER])
     assert command_in(capfd.readouterr().err) == ["sh", str(script.resolve()), "made-up-deb"]
 
 
 def test_homebrew_is_used_where_there_is_no_apt(programs):
     add(programs, "brew", f'cp "$0" "{programs}/made-up-server"')
-    installing.install([SERVER])
+    installer.install([SERVER])
     assert calls(programs) == ["brew install made-up-formula"]
 
 
 @pytest.mark.usefixtures("programs")
 def test_with_no_package_manager_that_we_know_the_error_leads_to_micromamba():
     with pytest.raises(StackError, match=r"needs made-up-deb\..*micromamba"):
-        installing.install([SERVER])
+        installer.install([SERVER])
 
 
 @pytest.mark.usefixtures("programs")

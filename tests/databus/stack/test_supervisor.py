@@ -8,7 +8,7 @@ import pytest
 
 from databus.data_folder import DataFolder
 from databus.stack import logs, supervisor
-from databus.stack.service import Package, Service, StackError
+from databus.stack.service import Package, ServiceSpec, StackError
 from databus.stack.supervisor import Supervisor
 from tests.harness import is_running, wait_until
 
@@ -23,7 +23,7 @@ def folder(tmp_path):
 
 def script(folder, text, ready_when="child", **options):
     ready = (folder.root / ready_when).exists
-    return Service("script", ("sh", "-c", text), SHELL, home=folder.root, is_ready=ready, **options)
+    return ServiceSpec("script", ("sh", "-c", text), SHELL, home=folder.root, is_ready=ready, **options)
 
 
 def pid_in(path):
@@ -72,11 +72,11 @@ def test_services_do_not_outlive_a_killed_supervisor(folder):
     program = f"""
 import pathlib, sys
 from databus.data_folder import DataFolder
-from databus.stack.service import Package, Service
+from databus.stack.service import Package, ServiceSpec
 from databus.stack.supervisor import Supervisor
 folder = DataFolder(pathlib.Path(sys.argv[1]))
 with Supervisor(folder) as running:
-    running.start([Service("script", ("sh", "-c", "trap '' TERM; {WITH_A_CHILD}"), {SHELL!r}, home=folder.root)])
+    running.start([ServiceSpec("script", ("sh", "-c", "trap '' TERM; {WITH_A_CHILD}"), {SHELL!r}, home=folder.root)])
     print(flush=True)
     running.run()
 """

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from databus.stack import installing, local
+from databus.stack import installer, local
 from databus.stack.servers import postgresql
 from databus.stack.service import StackError
 
@@ -20,6 +20,6 @@ class Command(BaseCommand):
         if unknown := [name for name in servers if name not in BY_NAME]:
             raise CommandError(f"There is no server called {unknown[0]}. Choose from {', '.join(BY_NAME)}.")
         try:
-            installing.install([BY_NAME[name] for name in servers] or local.PACKAGES)
+            installer.install([BY_NAME[name] for name in servers] or local.PACKAGES)
         except StackError as error:
             raise CommandError(error) from None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from databus.data_folder import LOOPBACK, DataFolder
 from databus.stack import apparmor, tls
-from databus.stack.service import Package, Service, listens
+from databus.stack.service import Package, ServiceSpec, listens
 
 NAME = "telemetry-broker"
 PACKAGE = Package(("mosquitto",), conda="mosquitto>=2,<2.1", apt="mosquitto", brew="mosquitto")
@@ -45,7 +45,7 @@ tls_version tlsv1.2
 """
 
 
-def service(folder: DataFolder, port: int, access_dir: Path, bind: str = LOOPBACK) -> Service:
+def service(folder: DataFolder, port: int, access_dir: Path, bind: str = LOOPBACK) -> ServiceSpec:
     home = folder.home(NAME)
     # The consumer always comes in by loopback.
     addresses = [bind] if bind in {LOOPBACK, "0.0.0.0"} else [bind, "0.0.0.0" if bind == "::" else LOOPBACK]
@@ -54,7 +54,7 @@ def service(folder: DataFolder, port: int, access_dir: Path, bind: str = LOOPBAC
     if encrypted := tls.listener():
         listeners += TLS_LISTENER.format_map(encrypted._asdict())
         watched += [encrypted.certificate, encrypted.key]
-    return Service(
+    return ServiceSpec(
         NAME,
         ("mosquitto", "-c", "mosquitto.conf"),
         PACKAGE,

@@ -15,7 +15,7 @@ import psycopg
 
 from databus.data_folder import LOOPBACK, DataFolder
 from databus.stack.process import launch_options
-from databus.stack.service import Package, Service, StackError
+from databus.stack.service import Package, ServiceSpec, StackError
 from databus.stack.supervisor import Supervisor
 
 NAME = "database"
@@ -26,9 +26,9 @@ PACKAGE = Package(
 INITDB = ("initdb", "--pgdata=data", f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256")
 
 
-def service(folder: DataFolder, port: int, home: Path) -> Service:
+def service(folder: DataFolder, port: int, home: Path) -> ServiceSpec:
     password = folder.secret(NAME)
-    return Service(
+    return ServiceSpec(
         NAME,
         ("postgres", "-D", "data", "-h", LOOPBACK, "-p", str(port), "-k", ""),
         PACKAGE,
@@ -54,7 +54,7 @@ def throwaway(folder: DataFolder) -> Iterator[str]:
             yield f"postgres://{USER}:{folder.secret(NAME)}@{LOOPBACK}:{port}/postgres"
 
 
-def _initialise(server: Service, home: Path) -> None:
+def _initialise(server: ServiceSpec, home: Path) -> None:
     server.configure()
     if os.geteuid() == 0:
         nobody = pwd.getpwnam("nobody")

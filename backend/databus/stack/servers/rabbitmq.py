@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from databus.data_folder import LOOPBACK, DataFolder
-from databus.stack.service import Package, Service, listens
+from databus.stack.service import Package, ServiceSpec, listens
 
 NAME = "message-broker"
 PORT_MAPPER = "erlang-port-mapper"
@@ -40,14 +40,14 @@ end).
 ERLANG_VM = "+S 2:2 +SDcpu 1:1 +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none +P 65536 +Q 8192 +pc unicode"
 
 
-def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> Service:
+def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> ServiceSpec:
     definitions = {
         "vhosts": [{"name": "/"}],
         "users": [{"name": USER, "password": folder.secret(NAME), "tags": []}],
         "permissions": [{"user": USER, "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"}],
     }
     home = folder.home(NAME)
-    return Service(
+    return ServiceSpec(
         NAME,
         ("rabbitmq-server",),
         PACKAGE,
@@ -81,8 +81,8 @@ def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> Service:
     )
 
 
-def port_mapper(folder: DataFolder) -> Service:
+def port_mapper(folder: DataFolder) -> ServiceSpec:
     """Erlang's epmd, without which RabbitMQ does not start."""
     port = folder.port(PORT_MAPPER)
     command = ("epmd", "-address", LOOPBACK, "-port", str(port))
-    return Service(PORT_MAPPER, command, PACKAGE, is_ready=partial(listens, LOOPBACK, port))
+    return ServiceSpec(PORT_MAPPER, command, PACKAGE, is_ready=partial(listens, LOOPBACK, port))

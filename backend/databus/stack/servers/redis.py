@@ -7,7 +7,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from databus.data_folder import LOOPBACK, DataFolder
-from databus.stack.service import Package, Service
+from databus.stack.service import Package, ServiceSpec
 
 NAME = "state"
 PACKAGE = Package(("redis-server",), conda="redis-server>=7", apt="redis-server", brew="redis")
@@ -24,9 +24,9 @@ maxmemory-policy noeviction
 """
 
 
-def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> Service:
+def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> ServiceSpec:
     password = folder.secret(NAME)
-    return Service(
+    return ServiceSpec(
         NAME,
         ("redis-server", "redis.conf"),
         PACKAGE,

@@ -13,7 +13,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from feed.admin_mixins import ReadOnlyAdmin
+from feed.admin_mixins import Uneditable
 from feed.schedule import corrections, exporter
 from feed.schedule.admin.rows import RowAdmin, link_to
 from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop, StopTime, Trip
@@ -103,7 +103,7 @@ class StopAdmin(CorrectableAdmin):
 
 
 @admin.register(Correction)
-class CorrectionAdmin(ReadOnlyAdmin):
+class CorrectionAdmin(Uneditable, admin.ModelAdmin[Correction]):
     """Deleting a correction brings back the imported value."""
 
     list_display = ("row_id", "file", "column", "value", "made_at")
@@ -119,9 +119,6 @@ class CorrectionAdmin(ReadOnlyAdmin):
         exporter.publish_gtfs_zip()
         self.message_user(request, "The published zips are up to date.")
         return redirect("admin:schedule_correction_changelist")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Correction | None = None) -> bool:
-        return request.user.has_perm("schedule.delete_correction")
 
     def delete_model(self, request: HttpRequest, obj: Correction) -> None:
         corrections.withdraw(obj)

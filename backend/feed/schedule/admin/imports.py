@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from feed.admin_mixins import ListedFiltersAdmin, ReadOnlyAdmin
+from feed.admin_mixins import ListedFiltersAdmin, ReadOnlyAdmin, Uneditable
 from feed.gtfs import archive
 from feed.schedule import active, tasks
 from feed.schedule.download import without_secrets
@@ -85,11 +85,8 @@ class ImportAdmin(ListedFiltersAdmin[Import], ReadOnlyAdmin):
 
 
 @admin.register(Source)
-class SourceAdmin(ListedFiltersAdmin[Source], ReadOnlyAdmin):
+class DailyCheckAdmin(Uneditable, ListedFiltersAdmin[Source]):
     list_display = fields = readonly_fields = ("address", "checked_at", "outcome")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
-        return request.user.has_perm("schedule.delete_source")
 
     def address(self, source: Source) -> str:
         return str(source)

@@ -11,7 +11,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from feed.admin_mixins import ReadOnlyAdmin
-from feed.schedule import activation, active, changes
+from feed.schedule import activation, active, differences
 from feed.schedule.models import ReportLine, Version
 from feed.timetable.clock import parse_date
 
@@ -39,7 +39,7 @@ class VersionAdmin(ReadOnlyAdmin):
             "title": str(version),
             "subtitle": None,
             "baseline": baseline,
-            "changes": changes.between(baseline, version) if baseline else [],
+            "changes": differences.between(baseline, version) if baseline else [],
             "problems": ReportLine.objects.filter(version=version)[:PROBLEMS_SHOWN],
         }
         return super().render_change_form(request, context, *args, **kwargs)

@@ -1,6 +1,6 @@
 import pytest
 
-from feed.gtfs.spelling import SPELLERS
+from feed.gtfs.normalizers import NORMALIZERS
 
 
 @pytest.mark.parametrize(
@@ -20,17 +20,17 @@ from feed.gtfs.spelling import SPELLERS
     ],
 )
 def test_a_value_with_one_meaning_is_spelt_as_gtfs_spells_it(column, written, spelt):
-    assert SPELLERS[column](written) == spelt
+    assert NORMALIZERS[column](written) == spelt
 
 
 @pytest.mark.parametrize(
     ("column", "written"), [("start_date", "01/02/2027"), ("headway_secs", "1.000"), ("arrival_time", "8.30")]
 )
 def test_an_ambiguous_value_is_not_guessed_at(column, written):
-    assert SPELLERS[column](written) == written
+    assert NORMALIZERS[column](written) == written
 
 
 @pytest.mark.parametrize("written", ["1,200", "1,200.5", "1.200,5", "1 200,5"])
 def test_a_comma_that_may_separate_thousands_is_reported(written):
     with pytest.raises(ValueError, match="is not a number such as"):
-        SPELLERS["shape_dist_traveled"](written)
+        NORMALIZERS["shape_dist_traveled"](written)

@@ -11,25 +11,25 @@ _NAMES: dict[type[Row], tuple[str, ...]] = {
 }
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     kind: str  # routes, stops or trips
     added: list[tuple[str, str]]  # each an id and a name
     removed: list[tuple[str, str]]
 
 
-def between(old: Version, new: Version) -> list[Change]:
+def between(old: Version, new: Version) -> list[Difference]:
     found = []
     for model in _NAMES:
         before, after = _names(model, old), _names(model, new)
         added = [(key, name) for key, name in after.items() if key not in before]
         removed = [(key, name) for key, name in before.items() if key not in after]
-        found.append(Change(str(model._meta.verbose_name_plural), added, removed))
+        found.append(Difference(str(model._meta.verbose_name_plural), added, removed))
     return found
 
 
-def summary(changes: list[Change]) -> str:
+def summary(differences: list[Difference]) -> str:
     return " ".join(
-        f"{each.kind.title()}: {len(each.added):,} added, {len(each.removed):,} removed." for each in changes
+        f"{each.kind.title()}: {len(each.added):,} added, {len(each.removed):,} removed." for each in differences
     )
 
 

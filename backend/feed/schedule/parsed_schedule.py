@@ -1,16 +1,14 @@
-"""Read a zip, and store it as a version that nobody reads yet."""
+"""Read and check a GTFS zip, before anything is stored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from feed.gtfs.archive import open_archive
-from feed.gtfs.cleaning import LINES_PER_PROGRESS, CleanCopy
+from feed.gtfs.clean_copy import CleanCopy
 from feed.gtfs.errors import Report
-from feed.schedule import chunks, corrections, indexing
-from feed.schedule.models import Agency, Route, Stop, StopTime, Trip, Version
 from feed.timetable.builder import build_timetable, refuse_if_unusable
 from feed.timetable.clock import parse_date
 from feed.timetable.network import Shape
@@ -23,7 +21,7 @@ OnProgress = Callable[[str, float], None]  # what is being done, and the share o
 
 
 @dataclass
-class Reading:
+class ParsedSchedule:
     """A schedule that has been read and found usable."""
 
     copy: CleanCopy
@@ -63,46 +61,11 @@ class Reading:
         return dict(zip(next(table, []), next(table, []), strict=False))
 
 
-def read(path: Path, scratch: Path, on_progress: OnProgress) -> Reading:
+def read(path: Path, scratch: Path, on_progress: OnProgress) -> ParsedSchedule:
     report = Report()
     with open_archive(path, report) as archive:
         copy = CleanCopy(archive, scratch, lambda name, share: on_progress(f"Reading {name}", share * READING_SHARE))
         shapes = read_shapes(copy.rows, report)
         timetable = build_timetable(copy.rows, report, shapes)
         refuse_if_unusable(timetable, report)
-        return Reading(copy, copy.finish(), timetable, shapes, report)
-
-
-def store(reading: Reading, source: str, on_progress: OnProgress) -> Version:
-    first_day, last_day = reading.days()
-    version = Version.objects.create(
-        source=source,
-        digest=reading.digest,
-        label=reading.label(),
-        zone=reading.timetable.zone.key,
-        first_day=first_day,
-        last_day=last_day,
-        trips_tracked=len(reading.timetable.trips),
-        trips_untracked=reading.report.untracked,
-        problems=reading.report.counts.total(),
-    )
-    on_progress("Storing the files", READING_SHARE)
-    for name, path in reading.copy.paths.items():
-        with path.open("rb") as file:
-            chunks.store(version, name, file)
-    chunks.store_timetable(version, reading.timetable)
-    indexing.index_report(version, reading.report)
-    indexing.index_shapes(version, reading.shapes.values())
-    for model in (Agency, Route, Stop, Trip):
-        indexing.index_rows(version, model, reading.copy.copied_rows(model.FILE))
-    indexing.index_rows(version, StopTime, _stop_times(reading.copy, on_progress))
-    corrections.apply_to_rows(version)
-    return version
-
-
-def _stop_times(copy: CleanCopy, on_progress: OnProgress) -> Iterator[list[str]]:
-    for number, cells in enumerate(copy.copied_rows(StopTime.FILE)):
-        if not number % LINES_PER_PROGRESS:
-            share = number / (copy.row_counts[StopTime.FILE] + 1)
-            on_progress("Storing stop times", READING_SHARE + share * (1 - READING_SHARE))
-        yield cells
+        return ParsedSchedule(copy, copy.finish(), timetable, shapes, report)

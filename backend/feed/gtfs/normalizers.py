@@ -1,6 +1,6 @@
-"""Spell values as GTFS does, where they can mean only one thing. Any other value is left as it is.
+"""Rewrite times, dates and numbers in GTFS's form, where they can mean only one thing. Others are left alone.
 
-A speller raises ValueError for a doubtful value that nothing else would read, and so report.
+A normalizer raises ValueError for an ambiguous value that no later step reads, so that it is still reported.
 """
 
 import re
@@ -49,7 +49,7 @@ def _decimal(text: str) -> str:
 _WHOLE_NUMBERS = ("stop_sequence", "shape_pt_sequence", "direction_id", "headway_secs", "exact_times", "timepoint")
 _TYPES = ("route_type", "location_type", "exception_type", "pickup_type", "drop_off_type")
 
-SPELLERS: dict[str, Callable[[str], str]] = {
+NORMALIZERS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("arrival_time", "departure_time", "start_time", "end_time"), _time),
     **dict.fromkeys(("date", "start_date", "end_date", "feed_start_date", "feed_end_date"), _date),
     **dict.fromkeys(("stop_lat", "stop_lon", "shape_pt_lat", "shape_pt_lon"), _degrees),
