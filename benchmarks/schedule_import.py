@@ -23,12 +23,12 @@ import psutil
 
 from databus.data_folder import DataFolder
 from databus.stack.servers import postgresql
+from databus.stack.throwaway import DATABUS
 from feed.gtfs.reference import WEEKDAYS
 from feed.timetable.clock import format_time
 
 MOST_S, MOST_MB, MOST_GROWTH = 60, 500, 12
 STOPS_PER_TRIP, TRIPS_PER_ROUTE, POINTS_PER_STOP = 40, 200, 15
-DATABUS = [sys.executable, "-m", "databus"]
 
 LOAD = """
 import time, psutil

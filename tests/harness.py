@@ -17,7 +17,7 @@ import pytest
 import requests
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 
-from databus.data_folder import LOOPBACK
+from databus.data_folder import LOOPBACK, SERVER_USER
 from databus.stack.servers import postgresql
 from databus.stack.throwaway import ThrowawayStack
 from feed.timetable.clock import DAY_S, format_time
@@ -91,8 +91,8 @@ class Tracker:
 class Stack(ThrowawayStack):
     """Tests may share one, so each takes vehicles and trips of its own, from `new_vehicle` and `trip_due`."""
 
-    def __init__(self, scratch, env=None):
-        super().__init__(scratch, env)
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
         self.token = self.password = self.timetable = None
         self.trackers = []
         self._numbers, self._trips_taken = itertools.count(1), set()
@@ -100,7 +100,7 @@ class Stack(ThrowawayStack):
     @property
     def broker_url(self):
         secret, port = self.secret("message-broker"), self.folder.port("message-broker")
-        return f"amqp://databus:{secret}@{LOOPBACK}:{port}//"
+        return f"amqp://{SERVER_USER}:{secret}@{LOOPBACK}:{port}//"
 
     def secret(self, name):
         return self.folder.secret(name)
@@ -193,8 +193,8 @@ class Stack(ThrowawayStack):
 
 
 @contextmanager
-def made_stack(config, scratch, postgres=False, env=None):
-    stack = Stack(scratch, env)
+def made_stack(config, scratch, postgres=False, **options):
+    stack = Stack(scratch, **options)
     with ExitStack() as cleanup:
         if postgres:
             stack.env["DATABASE_URL"] = cleanup.enter_context(postgresql.throwaway(stack.folder))

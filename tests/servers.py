@@ -7,6 +7,7 @@ import pytest
 import redis
 from django.conf import settings
 
+from databus.celery import app
 from databus.data_folder import DataFolder
 from databus.stack.process import POLL_S, STOP_TIMEOUT_S, Process
 from databus.stack.servers import mosquitto as _mosquitto
@@ -91,6 +92,15 @@ def rabbitmq(_rabbitmq_process):
     """RabbitMQ at `settings.CELERY_BROKER_URL`. Its queues last from one test to the next."""
     _rabbitmq_process.start()
     return _rabbitmq_process
+
+
+def queued(name="realtime_engine"):
+    """Empty a task queue, and give the name and arguments of each task that was in it."""
+    with app.connection_for_read() as connection:
+        queue = app.amqp.queues[name](connection.default_channel)
+        queue.declare()
+        messages = iter(lambda: queue.get(no_ack=True, accept=["json"]), None)
+        return [(message.headers["task"].rpartition(".")[2], message.payload[0]) for message in messages]
 
 
 @pytest.fixture

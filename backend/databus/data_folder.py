@@ -15,6 +15,7 @@ from databus import private_file
 from feed import atomic_file
 
 LOOPBACK = "127.0.0.1"
+SERVER_USER = "databus"  # the login on each of our own servers
 # Below the ports given to outgoing connections, so that none takes a server's port while it restarts.
 PRIVATE_PORTS = range(10_000, 32_000)
 OTHERS = stat.S_IRWXG | stat.S_IRWXO

@@ -9,9 +9,8 @@ A Celery task goes back to its queue while another job runs, and so holds no pro
 A command simply waits, in `with long_jobs.turn():`. Turns nest. The system ends the turn of a process that dies.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -26,30 +25,12 @@ TIME_LIMIT_S = 2 * 3600
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_has_turn = ContextVar("has_turn", default=False)
+BusyError = Timeout  # another long job is running
 
 
-class BusyError(Exception):
-    """Another long job is running."""
-
-
-@contextmanager
-def turn(*, wait: bool = True) -> Iterator[None]:
-    """Be the one long job for the length of the block. Without `wait`, raise BusyError if there is another."""
-    if _has_turn.get():
-        yield
-        return
-    lock = files.lock("long-job")
-    try:
-        lock.acquire(blocking=wait)
-    except Timeout:
-        raise BusyError from None
-    token = _has_turn.set(True)
-    try:
-        yield
-    finally:
-        _has_turn.reset(token)
-        lock.release()
+def turn(*, wait: bool = True) -> AbstractContextManager[object]:
+    """Run a block as the only long job. Without `wait`, raise BusyError if another is running."""
+    return files.lock("long-job", reentrant=True).acquire(blocking=wait)
 
 
 def one_at_a_time(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

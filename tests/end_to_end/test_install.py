@@ -10,7 +10,6 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from databus.stack import throwaway
 from tests.checkout import ROOT, UV, copy_checkout
 from tests.harness import wait_until
 
@@ -54,10 +53,10 @@ def test_a_tool_installed_from_a_git_url_serves_the_demo(tmp_path, new_stack, mo
     databus = tmp_path / "bin/databus"
     assert run(databus, "--version", cwd=tmp_path) == PROJECT["version"] + "\n"
     assert re.search(r"^  add_vehicle +Add", run(databus, "--help", cwd=tmp_path), re.MULTILINE)
-    check_demo(tmp_path / "tools/databus", new_stack, monkeypatch)
+    check_demo(tmp_path / "tools/databus", new_stack)
 
 
-def test_the_wheel_serves_the_demo_on_the_oldest_versions_that_it_allows(tmp_path, new_stack, monkeypatch):
+def test_the_wheel_serves_the_demo_on_the_oldest_versions_that_it_allows(tmp_path, new_stack):
     bounds = {}
     for requirement in map(Requirement, PROJECT["dependencies"]):
         lowest = [Version(each.version) for each in requirement.specifier if each.operator == ">="]
@@ -75,18 +74,16 @@ def test_the_wheel_serves_the_demo_on_the_oldest_versions_that_it_allows(tmp_pat
     # The demo does not load every module.
     paths = (path.relative_to(ROOT / "backend").with_suffix("") for path in ROOT.glob("backend/*/**/[!_]*.py"))
     imports = "".join(f"__import__('{'.'.join(path.parts)}')\n" for path in paths)
-    monkeypatch.setattr(throwaway, "DATABUS", (environment / "bin/databus",))
-    new_stack(env=INSTALLED_ONLY).command("shell", "--command", imports)
-    check_demo(environment, new_stack, monkeypatch)
+    new_stack(env=INSTALLED_ONLY, program=[environment / "bin/databus"]).command("shell", "--command", imports)
+    check_demo(environment, new_stack)
 
 
-def check_demo(environment, new_stack, monkeypatch):
+def check_demo(environment, new_stack):
     [packages] = environment.glob("lib/python*/site-packages")
     ours = (path.relative_to(ROOT / "backend") for path in ROOT.glob("backend/*/**/*") if path.is_file())
     assert [name for name in ours if name.suffix != ".pyc" and not (packages / name).exists()] == []
 
-    monkeypatch.setattr(throwaway, "DATABUS", (environment / "bin/databus",))
-    stack = new_stack(env=INSTALLED_ONLY)
+    stack = new_stack(env=INSTALLED_ONLY, program=[environment / "bin/databus"])
     with stack.running("demo"):
         wait_until(lambda: stack.feed("vehicle_positions").entity and stack.feed("trip_updates").entity)
         assert stack.feed("alerts").header.timestamp

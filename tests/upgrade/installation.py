@@ -45,7 +45,7 @@ class Installation:
         self._import_schedules()
         self._add_accounts()
         with stack.running() as up:
-            assert code_run_by(stack) == {stack.program.resolve().parents[2]}
+            assert code_run_by(stack) == {stack.program[0].resolve().parents[2]}
             self.server_secrets = {path.name: path.read_text() for path in stack.folder.root.glob("secrets/[!.]*")}
             self.session = LoginSession(stack, "admin-1", self.passwords["admin-1"])
             self._edit_in_the_admin(source_form)

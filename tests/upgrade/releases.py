@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.checkout import ROOT, UV
-from tests.harness import PATIENCE_S, Stack, wait_until
+from tests.harness import Stack
 
 # Add the commit of each release that stores something in a new way. Never take one away.
 RELEASES = {"format-1": "4ea792c1eda68a95c00c4d0c02af47f450c86ca7"}
@@ -48,29 +48,18 @@ class ReleasedStack(Stack):
     """A stack whose commands are those of an installed release."""
 
     def __init__(self, checkout, scratch, env):
-        super().__init__(scratch, env)
-        self.program = checkout / ".venv/bin/databus"
+        super().__init__(scratch, env, program=[checkout / ".venv/bin/databus"])
         self.env.pop("PYTHONPATH", None)  # it could lead to the working tree
-
-    def command(self, *words):
-        return output_of(self.program, *words, env=self.env, cwd=self.scratch)
 
     @contextmanager
     def running(self):
-        with self.output.open("ab") as output:
-            up = subprocess.Popen([self.program, "up"], env=self.env, cwd=self.scratch, stdout=output, stderr=output)
-        try:
-            wait_until(lambda: up.poll() is not None or self.is_healthy(), "health", 3 * PATIENCE_S)
-            assert up.poll() is None, "databus up has stopped"
-            yield up
-        except AssertionError as failure:
-            failure.add_note(self.last_words())
-            raise
-        finally:
-            for tracker in self.trackers:
-                tracker.close()
-            up.terminate()
+        """Quote the logs in a failure, and leave no tracker connected to the stack that comes next."""
+        with super().running() as up:
             try:
-                up.wait(PATIENCE_S)
+                yield up
+            except AssertionError as failure:
+                failure.add_note(self.last_words())
+                raise
             finally:
-                up.kill()
+                for tracker in self.trackers:
+                    tracker.close()

@@ -1,6 +1,8 @@
 """A PostgreSQL database, into and out of a backup. By COPY, as pg_dump would have to match the server's version."""
 
+import io
 import json
+import shutil
 from zipfile import ZipFile
 
 from django.db import connection, transaction
@@ -23,16 +25,10 @@ def dump(archive: ZipFile) -> None:
         }
         for table, columns in tables.items():
             with (
-                archive.open(_member(table), "w", force_zip64=True) as file,
+                io.BufferedWriter(archive.open(_member(table), "w", force_zip64=True), CHUNK_BYTES) as file,  # type: ignore[arg-type]
                 cursor.copy(_copy(table, columns, "TO STDOUT")) as rows,
             ):
-                chunk = bytearray()
-                for row in rows:
-                    chunk += row
-                    if len(chunk) > CHUNK_BYTES:
-                        file.write(chunk)
-                        chunk.clear()
-                file.write(chunk)
+                file.writelines(rows)
         cursor.execute("SELECT sequencename, last_value FROM pg_sequences WHERE schemaname = current_schema()")
         archive.writestr(CONTENTS, json.dumps({"tables": tables, "sequences": dict(cursor.fetchall())}))
 
@@ -48,8 +44,7 @@ def load(archive: ZipFile, migrations: list[tuple[str, str]], mark: int) -> None
         cursor.execute(sql.SQL("TRUNCATE {}").format(names).as_string())
         for table, columns in contents["tables"].items():
             with archive.open(_member(table)) as file, cursor.copy(_copy(table, columns, "FROM STDIN")) as rows:
-                while chunk := file.read(CHUNK_BYTES):
-                    rows.write(chunk)
+                shutil.copyfileobj(file, rows, CHUNK_BYTES)
         for sequence, value in contents["sequences"].items():
             # Null, and so ignored, for a sequence that was never used or is not ours.
             cursor.execute("SELECT setval(to_regclass(quote_ident(%s)), %s)", [sequence, value])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -10,9 +10,7 @@ from databus.operations.figures import gather
 
 
 def exposition() -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_Collector())
-    return generate_latest(registry)
+    return generate_latest(_Collector())
 
 
 class _Collector(Collector):

@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.core.management import CommandError
+
 from databus.data_folder import LOOPBACK
 
-EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}
+EVERYWHERE = "0.0.0.0"
+EVERY_ADDRESS = {EVERYWHERE: LOOPBACK, "::": "::1"}
 
 
-class StackError(Exception):
-    """Something that keeps the stack from starting, worded for whoever started it."""
+class StackError(CommandError):
+    """A fault that keeps the stack from starting. A command prints its message, with no traceback."""
 
 
 @dataclass(frozen=True)

@@ -4,31 +4,29 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import requests
 
 from databus.data_folder import LOOPBACK, DataFolder, free_port
+from databus.environment.reader import SERVERS
 from databus.stack import logs
 from databus.stack.process import START_TIMEOUT_S, STOP_TIMEOUT_S
 from databus.stack.service import StackError
 
 DATABUS = (sys.executable, "-m", "databus")
 # Blank rather than absent, so that `.env` cannot fill them in.
-NOTHING_REAL = dict.fromkeys(
-    (
-        *("DATABASE_URL", "REDIS_URL", "CELERY_BROKER_URL", "MQTT_HOST", "EMAIL_URL"),
-        *("DATABUS_DOMAIN", "FLOWER_DOMAIN", "MQTT_TLS_CERT", "MQTT_TLS_KEY", "METRICS_TOKEN", "SECRET_KEY"),
-    ),
-    "",
-)
+NOTHING_REAL = dict.fromkeys((*SERVERS, "EMAIL_URL", "DATABUS_DOMAIN", "FLOWER_DOMAIN"), "")
+NOTHING_REAL |= dict.fromkeys(("MQTT_TLS_CERT", "MQTT_TLS_KEY", "METRICS_TOKEN", "SECRET_KEY"), "")
 
 
 class ThrowawayStack:
-    def __init__(self, scratch: Path, env: Mapping[str, str] | None = None) -> None:
-        self.scratch = scratch
+    def __init__(
+        self, scratch: Path, env: Mapping[str, str] | None = None, program: Sequence[str | Path] = DATABUS
+    ) -> None:
+        self.scratch, self.program = scratch, program
         self.folder = DataFolder(scratch / "data")
         self.output = scratch / "up.log"
         self.port, self.mqtt_port, self.flower_port = free_port(), free_port(), free_port()
@@ -48,7 +46,7 @@ class ThrowawayStack:
     def command(self, *words: object) -> str:
         """Run a `databus` command, and give what it printed."""
         done = subprocess.run(
-            [*DATABUS, *map(str, words)], env=self.env, cwd=self.scratch, capture_output=True, text=True
+            [*self.program, *map(str, words)], env=self.env, cwd=self.scratch, capture_output=True, text=True
         )
         if done.returncode:
             raise StackError(f"databus {words[0]} failed: {done.stderr}")
@@ -71,7 +69,9 @@ class ThrowawayStack:
     def running(self, command: str = "up", healthy: bool = True) -> Iterator[subprocess.Popen[bytes]]:
         """Run the stack, once it is healthy unless told not to wait. That takes an active schedule."""
         with self.output.open("ab") as output:
-            up = subprocess.Popen([*DATABUS, command], env=self.env, cwd=self.scratch, stdout=output, stderr=output)
+            up = subprocess.Popen(
+                [*self.program, command], env=self.env, cwd=self.scratch, stdout=output, stderr=output
+            )
         try:
             deadline = time.monotonic() + 2 * START_TIMEOUT_S
             while healthy and not self.is_healthy():

@@ -24,9 +24,9 @@ def path_of(name: str) -> Path:
     return Path(settings.PUBLISHED_DIR, name)
 
 
-def lock(name: str) -> FileLock:
+def lock(name: str, *, reentrant: bool = False) -> FileLock:
     """A lock between processes, which the system releases when its holder dies."""
-    return FileLock(path_of(f"locks/{name}"))
+    return FileLock(path_of(f"locks/{name}"), is_singleton=reentrant)
 
 
 @contextmanager

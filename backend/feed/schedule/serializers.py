@@ -11,26 +11,26 @@ from feed.schedule.models import Agency, CorrectableRow, Route, Shape, Stop, Sto
 class _CorrectableSerializer(serializers.ModelSerializer[Any]):
     extra = serializers.SerializerMethodField(help_text="The row's other columns, as text.")
 
+    class Meta:
+        exclude = ("id", "version", "imported")
+
     def get_extra(self, row: CorrectableRow) -> dict[str, str]:
         return {column: value for column, value in row.imported.items() if value and column not in self.fields}
 
 
 class AgencySerializer(_CorrectableSerializer):
-    class Meta:
+    class Meta(_CorrectableSerializer.Meta):
         model = Agency
-        exclude = ("id", "version", "imported")
 
 
 class RouteSerializer(_CorrectableSerializer):
-    class Meta:
+    class Meta(_CorrectableSerializer.Meta):
         model = Route
-        exclude = ("id", "version", "imported")
 
 
 class StopSerializer(_CorrectableSerializer):
-    class Meta:
+    class Meta(_CorrectableSerializer.Meta):
         model = Stop
-        exclude = ("id", "version", "imported")
 
 
 class TripSerializer(serializers.ModelSerializer[Trip]):

@@ -1,20 +1,12 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from databus.celery import app
 from databus.operations import task_records
 from databus.operations.models import FailedTask
 from realtime_engine import tasks
 from tests.harness import wait_until
+from tests.servers import queued
 
 PAGE = "/admin/operations/status/"
-
-
-def queued():
-    with app.connection_for_read() as connection:
-        queue = app.amqp.queues["realtime_engine"](connection.default_channel)
-        queue.declare()
-        messages = iter(lambda: queue.get(no_ack=True, accept=["json"]), None)
-        return [(message.headers["task"].rpartition(".")[2], message.payload[0]) for message in messages]
 
 
 def test_a_failure_is_counted_shown_as_text_and_can_be_retried(agency, admin_client):

@@ -2,20 +2,29 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from databus.operations import retention, tasks
+from databus.operations import tasks
 from databus.operations.models import FailedTask
+from feed.timetable.clock import DAY_S
 from realtime_engine.runs.models import Arrival, Position, Run
+from tests.harness import wait_until
+from tests.servers import queued
 
 
-def test_old_positions_go_in_steps_and_new_ones_stay(agency, monkeypatch):
-    monkeypatch.setattr(retention, "ROWS_PER_STEP", 4)
+def test_old_positions_go_a_turn_at_a_time_and_new_ones_stay(agency, monkeypatch):
+    monkeypatch.setattr(tasks, "ROWS_PER_STEP", 4)
+    monkeypatch.setattr(tasks, "CLEANING_TURN_S", 0)
     agency.start_run()
     agency.drive()
     for position in Position.objects.order_by("id")[:10]:
-        position.timestamp -= 31 * 86_400
+        position.timestamp -= 31 * DAY_S
         position.save()
-    assert list(retention.positions()) == [4, 4, 2]
-    assert Position.objects.count() == 6
+    queued("schedule_engine")
+    for left in (12, 8, 6):
+        tasks.clean_positions()
+        assert Position.objects.count() == left
+        assert wait_until(lambda: queued("schedule_engine")) == [("clean_positions", [])]
+    tasks.clean_positions()
+    assert (Position.objects.count(), queued("schedule_engine")) == (6, [])
 
 
 def test_only_runs_that_ended_long_ago_go_and_their_history_with_them(agency, settings):
@@ -35,9 +44,3 @@ def test_old_failures_go(db):
         FailedTask.objects.create(name=str(days), failed_at=timezone.now() - timedelta(days))
     tasks.clean_failed_tasks()
     assert FailedTask.objects.get().name == "1"
-
-
-def test_a_clean_gives_up_its_turn_when_its_time_is_over():
-    steps = iter([1, 1, 1])
-    assert not retention.take(steps, -1)
-    assert list(steps) == [1, 1]

@@ -1,10 +1,8 @@
 import itertools
 import threading
-from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from django.utils import timezone
 
 from feed.schedule.importer import import_gtfs
 from tests.town import Town
@@ -28,8 +26,8 @@ def load(db, tmp_path):
 
 
 @pytest.fixture
-def set_clock(monkeypatch):
-    return lambda moment: monkeypatch.setattr(timezone, "now", lambda: datetime.fromtimestamp(moment, UTC))
+def set_clock(time_machine):
+    return time_machine.move_to
 
 
 class Publisher(BaseHTTPRequestHandler):

@@ -37,11 +37,11 @@ def test_every_file_column_and_row_comes_back(town, tmp_path, monkeypatch):
         assert [{key: value for key, value in row.items() if value} for row in published_rows(name)] == rows
 
 
-def test_the_same_content_gives_the_same_bytes_on_another_day(load, town, tmp_path, monkeypatch):
+def test_the_same_content_gives_the_same_bytes_on_another_day(load, town, tmp_path, time_machine):
     load(town)
     served = files.path_of(files.SCHEDULE_ZIP)
     before = served.stat()
-    monkeypatch.setattr("time.time", lambda: 4e9)
+    time_machine.move_to(4e9)
     publish_gtfs_zip()
     call_command("export_gtfs", tmp_path / "out.zip")
     assert (served.stat().st_ino, served.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)

@@ -10,7 +10,6 @@ from databus.benchmark.phases import Report
 from databus.benchmark.run import Plan, run
 from databus.stack import local, packages
 from databus.stack.servers import postgresql
-from databus.stack.service import StackError
 from realtime_engine.telemetry.flood_guard import MIN_SPACING_S
 
 MOST_VEHICLES = 100_000
@@ -47,11 +46,8 @@ class Command(BaseCommand):
                 raise CommandError(f"--{name} must be from {least} to {most}.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the stack is stopped and deleted
         database = [postgresql.PACKAGE] if plan.database == "postgresql" else []
-        try:
-            packages.require([*local.PACKAGES, *database])
-            report = run(plan, lambda step: self.stderr.write(f"{step}...", style_func=str))
-        except StackError as error:
-            raise CommandError(error) from None
+        packages.require([*local.PACKAGES, *database])
+        report = run(plan, lambda step: self.stderr.write(f"{step}...", style_func=str))
         self.stdout.write(json.dumps(report) if options["json"] else "\n".join(_lines(report)))
 
 

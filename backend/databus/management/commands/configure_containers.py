@@ -6,8 +6,7 @@ from django.core.management.base import BaseCommand
 from databus.data_folder import DataFolder
 from databus.stack import applications
 from databus.stack.servers import mosquitto, postgresql, rabbitmq, redis
-
-EVERYWHERE = "0.0.0.0"
+from databus.stack.service import EVERYWHERE
 
 
 class Command(BaseCommand):

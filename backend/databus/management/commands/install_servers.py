@@ -4,7 +4,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from databus.stack import installer, local
 from databus.stack.servers import postgresql
-from databus.stack.service import StackError
 
 BY_NAME = {package.apt: package for package in (*local.PACKAGES, postgresql.PACKAGE)}
 
@@ -19,7 +18,4 @@ class Command(BaseCommand):
     def handle(self, *, servers: list[str], **_: Any) -> None:
         if unknown := [name for name in servers if name not in BY_NAME]:
             raise CommandError(f"There is no server called {unknown[0]}. Choose from {', '.join(BY_NAME)}.")
-        try:
-            installer.install([BY_NAME[name] for name in servers] or local.PACKAGES)
-        except StackError as error:
-            raise CommandError(error) from None
+        installer.install([BY_NAME[name] for name in servers] or local.PACKAGES)

@@ -4,12 +4,12 @@ import signal
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandParser
 from django.db import connections
 
 from databus.data_folder import DataFolder
 from databus.stack import applications, first_start, local, packages, tls
-from databus.stack.service import StackError, authority
+from databus.stack.service import authority
 from databus.stack.supervisor import Supervisor
 
 
@@ -21,11 +21,8 @@ class Command(BaseCommand):
 
     def handle(self, *, demo_fleet: bool, **_: Any) -> None:
         folder = DataFolder(settings.DATA_DIR)
-        try:
-            with local.claim(folder) as lock:
-                self.run(folder, lock, demo_fleet)
-        except StackError as error:
-            raise CommandError(error) from None
+        with local.claim(folder) as lock:
+            self.run(folder, lock, demo_fleet)
 
     def run(self, folder: DataFolder, lock: int, demo_fleet: bool) -> None:
         local.check_ports(settings.DATABUS_BIND, local.public_ports())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from databus.data_folder import LOOPBACK, DataFolder
 from databus.stack import apparmor, tls
-from databus.stack.service import Package, ServiceSpec, listens
+from databus.stack.service import EVERYWHERE, Package, ServiceSpec, listens
 
 NAME = "telemetry-broker"
 PACKAGE = Package(("mosquitto",), conda="mosquitto>=2,<2.1", apt="mosquitto", brew="mosquitto")
@@ -48,7 +48,7 @@ tls_version tlsv1.2
 def service(folder: DataFolder, port: int, access_dir: Path, bind: str = LOOPBACK) -> ServiceSpec:
     home = folder.home(NAME)
     # The consumer always comes in by loopback.
-    addresses = [bind] if bind in {LOOPBACK, "0.0.0.0"} else [bind, "0.0.0.0" if bind == "::" else LOOPBACK]
+    addresses = [bind] if bind in {LOOPBACK, EVERYWHERE} else [bind, EVERYWHERE if bind == "::" else LOOPBACK]
     listeners = "".join(f"listener {port} {address}\n" for address in addresses)
     watched = [access_dir / "passwords", access_dir / "acl"]
     if encrypted := tls.listener():

@@ -13,17 +13,16 @@ from pathlib import Path
 
 import psycopg
 
-from databus.data_folder import LOOPBACK, DataFolder
+from databus.data_folder import LOOPBACK, SERVER_USER, DataFolder
 from databus.stack.process import launch_options
 from databus.stack.service import Package, ServiceSpec, StackError
 from databus.stack.supervisor import Supervisor
 
 NAME = "database"
-USER = "databus"
 PACKAGE = Package(
     ("postgres", "initdb"), conda="postgresql>=15", apt="postgresql", brew="postgresql", runs_as_root=False
 )
-INITDB = ("initdb", "--pgdata=data", f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256")
+INITDB = ("initdb", "--pgdata=data", f"--username={SERVER_USER}", "--pwfile=password", "--auth=scram-sha-256")
 
 
 def service(folder: DataFolder, port: int, home: Path) -> ServiceSpec:
@@ -51,7 +50,7 @@ def throwaway(folder: DataFolder) -> Iterator[str]:
         _initialise(server, Path(home))
         supervisor.start([server])
         with supervisor.in_background():
-            yield f"postgres://{USER}:{folder.secret(NAME)}@{LOOPBACK}:{port}/postgres"
+            yield f"postgres://{SERVER_USER}:{folder.secret(NAME)}@{LOOPBACK}:{port}/postgres"
 
 
 def _initialise(server: ServiceSpec, home: Path) -> None:
@@ -69,7 +68,7 @@ def _initialise(server: ServiceSpec, home: Path) -> None:
 def _answers(port: int, password: str) -> bool:
     try:
         psycopg.connect(
-            host=LOOPBACK, port=port, user=USER, password=password, dbname="postgres", connect_timeout=2
+            host=LOOPBACK, port=port, user=SERVER_USER, password=password, dbname="postgres", connect_timeout=2
         ).close()
     except psycopg.OperationalError:
         return False

@@ -3,13 +3,12 @@
 import json
 from functools import partial
 
-from databus.data_folder import LOOPBACK, DataFolder
+from databus.data_folder import LOOPBACK, SERVER_USER, DataFolder
 from databus.stack.service import Package, ServiceSpec, listens
 
 NAME = "message-broker"
 PORT_MAPPER = "erlang-port-mapper"
 DISTRIBUTION = "erlang-distribution"
-USER = "databus"
 PACKAGE = Package(
     ("rabbitmq-server", "erl", "epmd"), conda="rabbitmq-server>=4,<5", apt="rabbitmq-server", brew="rabbitmq"
 )
@@ -43,8 +42,8 @@ ERLANG_VM = "+S 2:2 +SDcpu 1:1 +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none +
 def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> ServiceSpec:
     definitions = {
         "vhosts": [{"name": "/"}],
-        "users": [{"name": USER, "password": folder.secret(NAME), "tags": []}],
-        "permissions": [{"user": USER, "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"}],
+        "users": [{"name": SERVER_USER, "password": folder.secret(NAME), "tags": []}],
+        "permissions": [{"user": SERVER_USER, "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"}],
     }
     home = folder.home(NAME)
     return ServiceSpec(

@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST
 
 from feed.admin_mixins import Uneditable
 from feed.schedule import corrections, exporter
-from feed.schedule.admin.rows import RowAdmin, link_to
-from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop, StopTime, Trip
+from feed.schedule.admin.rows import RowAdmin
+from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop
 
 LONGEST_VALUE = 2000
 NAMES = ("agency_name", "route_short_name", "route_long_name", "stop_name")
@@ -88,18 +88,12 @@ class RouteAdmin(CorrectableAdmin):
     search_fields = ("route_id", "route_short_name", "route_long_name")
     ordering = ("route_id", "pk")
 
-    def trips(self, route: Route) -> str:
-        return link_to(Trip, route)
-
 
 @admin.register(Stop)
 class StopAdmin(CorrectableAdmin):
     list_display = ("stop_id", "stop_code", "stop_name", "stop_lat", "stop_lon", "stop_times")
     search_fields = ("stop_id", "stop_code", "stop_name")
     ordering = ("stop_id", "pk")
-
-    def stop_times(self, stop: Stop) -> str:
-        return link_to(StopTime, stop)
 
 
 @admin.register(Correction)

@@ -42,8 +42,14 @@ class RowAdmin(ReadOnlyAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
+    def trips(self, row: Row) -> str:
+        return _link_to(Trip, row)
 
-def link_to(model: type[Row], row: Row) -> str:
+    def stop_times(self, row: Row) -> str:
+        return _link_to(StopTime, row)
+
+
+def _link_to(model: type[Row], row: Row) -> str:
     """A link to the rows of another table that refer to this one."""
     query = {"version": row.version_id, row.KEY: getattr(row, row.KEY)}
     url = reverse(f"admin:schedule_{model._meta.model_name}_changelist", query=query)
@@ -55,9 +61,6 @@ class TripAdmin(RowAdmin):
     list_display = ("trip_id", "route_id", "trip_headsign", "service_id", "direction_id", "block_id", "stop_times")
     search_fields = ("trip_id", "trip_headsign", "trip_short_name", "=route_id", "=service_id", "=block_id")
     ordering = ("trip_id", "pk")
-
-    def stop_times(self, trip: Trip) -> str:
-        return link_to(StopTime, trip)
 
 
 @admin.register(StopTime)
@@ -73,9 +76,6 @@ class ShapeAdmin(RowAdmin):
     list_display = ("shape_id", "points", "trips")
     search_fields = ("shape_id",)
     ordering = ("shape_id", "pk")
-
-    def trips(self, shape: Shape) -> str:
-        return link_to(Trip, shape)
 
 
 @admin.register(ReportLine)
