@@ -1,4 +1,4 @@
-"""Bringing the database up to date, so that no user has to know about `migrate`."""
+"""Applies pending migrations, so that no user has to know about `migrate`."""
 
 import sys
 

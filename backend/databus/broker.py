@@ -9,7 +9,7 @@ LONGEST_PAUSE_S = 4
 
 
 class Connection(kombu.Connection):
-    """Celery has no setting for the pause between attempts, which grows to 30 s: two feed cycles."""
+    """Caps the pause between attempts. Celery has no setting for it, and lets it grow to 30 s: two feed cycles."""
 
     def ensure_connection(self, *args: Any, **kwargs: Any) -> Any:
         return super().ensure_connection(*args, **{"interval_max": LONGEST_PAUSE_S} | kwargs)

@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _run_without_settings(name: str, arguments: list[str]) -> None:
-    """Reading the settings would make a data folder."""
+    """Run one of our commands without reading the settings, which would make a data folder."""
     command = load_command_class("databus", name)
     try:
         command.execute(**vars(command.create_parser("databus", name).parse_args(arguments)))

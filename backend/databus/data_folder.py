@@ -29,7 +29,7 @@ _untried_ports = itertools.islice(itertools.cycle(PRIVATE_PORTS), secrets.randbe
 
 
 def try_port(address: str, port: int) -> None:
-    """Raise the OSError that a server would get from listening there."""
+    """Raise the OSError that a server would get from listening on that address and port."""
     socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
 
 
@@ -75,7 +75,7 @@ class DataFolder:
         return int(self._remembered(self.root / "run" / f"{name}.port", lambda: str(free_port())))
 
     def vacant_port(self, name: str, reserved: Collection[int]) -> int:
-        """Like `port`, but moves to another if that one has been taken since."""
+        """Give the server's remembered port, or choose a new one if another program has taken it."""
         while (port := self.port(name)) in reserved or not is_free(port):
             (self.root / "run" / f"{name}.port").unlink()
         return port

@@ -34,7 +34,7 @@ def turn(*, wait: bool = True) -> AbstractContextManager[object]:
 
 
 def one_at_a_time(job: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a task's function a long job. It goes below `@shared_task`."""
+    """Make a task's function a long job. Put this decorator below `@shared_task`."""
 
     @wraps(job)
     def in_turn(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -33,7 +33,7 @@ class Whereabouts(NamedTuple):
 
 
 class City:
-    """It lies on the equator, where a degree is as long both ways. Buses are numbered from 0."""
+    """A generated network on the equator, where a degree is as long both ways. Buses are numbered from 0."""
 
     def __init__(self, buses: int, starts_at: float, lasts_s: float, blocks: bool) -> None:
         self.buses, self._blocks = buses, blocks
@@ -59,7 +59,7 @@ class City:
                     csv.writer(file).writerows(rows)
 
     def _begins_at(self, bus: int) -> int:
-        """When the layover before its first trip begins. A route's buses are spread evenly over the round trip."""
+        """When the layover before a bus's first trip begins. A route's buses are spread over the round trip."""
         return self._first_turn_at + bus // ROUTES * 2 * TURN_S // self._per_route - bus % ROUTES
 
     def _tables(self) -> Iterator[tuple[str, str, Iterable[Iterable[object]]]]:
@@ -97,7 +97,7 @@ def _shape_points() -> Iterator[tuple[object, ...]]:
 
 
 def _place(route: int, stops: float) -> tuple[float, float]:
-    """Even routes run east, and odd ones north, so that each crosses a hundred others."""
+    """The position that many stops along a route. Even routes run east and odd ones north, so that they cross."""
     along_m, across_m = stops * STOP_SPACING_M, route // 2 * ROUTE_SPACING_M + 80 * math.sin(stops + route)
     north_m, east_m = (along_m, across_m) if route % 2 else (across_m, along_m)
     return round(north_m / METRES_PER_DEGREE, 6), round(10 + east_m / METRES_PER_DEGREE, 6)

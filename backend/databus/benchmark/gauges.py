@@ -46,7 +46,7 @@ class Metrics:
 
 
 def processes(stack: ThrowawayStack, supervisor_pid: int) -> dict[str, list[psutil.Process]]:
-    """Each service with its children. The supervisor and this process count too."""
+    """The processes of each service, children included, and also those of the supervisor and the benchmark."""
     found = {GENERATOR: [psutil.Process()], "up": [psutil.Process(supervisor_pid)]}
     for pid_file in sorted((stack.folder.root / "run").glob("*.pid")):
         with suppress(psutil.NoSuchProcess):
@@ -56,7 +56,7 @@ def processes(stack: ThrowawayStack, supervisor_pid: int) -> dict[str, list[psut
 
 
 def cpu_s(family: list[psutil.Process]) -> float:
-    """The head of the family answers for those of its children that have ended."""
+    """The CPU time of a process and its children, including the children that have ended."""
     total = 0.0
     for process in family:
         with suppress(psutil.NoSuchProcess):
@@ -66,7 +66,7 @@ def cpu_s(family: list[psutil.Process]) -> float:
 
 
 def memory_mb(family: list[psutil.Process]) -> float:
-    """On Linux, a page that several processes share is split among them."""
+    """The memory of a process and its children. On Linux, a shared page is split among those that share it."""
     total = 0
     for process in family:
         with suppress(psutil.NoSuchProcess):

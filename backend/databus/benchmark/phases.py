@@ -1,4 +1,4 @@
-"""The parts of a benchmark, on a stack that is running."""
+"""The phases of a benchmark on a running stack: sign-on, steady load, peak rate and settling."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -83,7 +83,7 @@ class Phases:
         }
 
     def peak_per_s(self, buses: int) -> float:
-        """Keep a few seconds of work waiting, and see how fast it goes. A small fleet may not offer enough."""
+        """Measure the fixes processed a second under a steady backlog. A small fleet may not send enough."""
         self._traffic.active, counts = buses, [(time.monotonic(), self.metrics.processed)]
         for _ in self._each_second(PEAK_S + PEAK_S // 2):
             counts.append((time.monotonic(), self.metrics.processed))
@@ -99,7 +99,7 @@ class Phases:
         return self.backlog
 
     def _each_second(self, seconds: float) -> Iterator[int]:
-        """Count the seconds, with the metrics newly read."""
+        """Yield a count once a second, each time after reading the metrics."""
         began, count = time.monotonic(), 0
         while time.monotonic() - began < seconds:
             time.sleep(1 - (time.monotonic() - began) % 1)

@@ -24,7 +24,7 @@ class Reader(threading.Thread):
         self._connection = HTTPConnection(LOOPBACK, port, timeout=30)
 
     def fetch(self, feed: str, etag: str, encoding: str) -> tuple[int, str, bytes]:
-        """The status, which is 0 for no answer, the ETag and the body."""
+        """Download a feed, and give the status (0 for no answer), the ETag and the body."""
         try:
             headers = {"If-None-Match": etag, "Accept-Encoding": encoding}
             self._connection.request("GET", f"/feed/{files.realtime(feed)}", headers=headers)
@@ -59,7 +59,7 @@ class Witness(Reader):
         self.vehicles = len(feed.entity)
 
     def percentile_s(self, share: float) -> float | None:
-        """A fix that never showed counts as the slowest. None if the percentile falls on one of those."""
+        """A percentile of the time from fix to feed; None if it falls among the fixes that never showed."""
         rank = share * (self.waits_ds.total() + sum(map(len, self._unseen.values())))
         for wait_ds, fixes in sorted(self.waits_ds.items()):
             if (rank := rank - fixes) <= 0:
@@ -88,5 +88,5 @@ class Crowd(Reader):
 
 
 def crowds(port: int, apps: int) -> list[Crowd]:
-    """The apps, shared among a few connections."""
+    """Share the simulated apps among a few connections."""
     return [Crowd(port, share) for index in range(CONNECTIONS) if (share := len(range(index, apps, CONNECTIONS)))]

@@ -1,4 +1,4 @@
-"""One benchmark from start to end."""
+"""Runs one benchmark from start to end."""
 
 import tempfile
 import time
@@ -58,7 +58,7 @@ def run(plan: Plan, say: Callable[[str], None]) -> Report:
 
 
 def _load(stack: ThrowawayStack, city: City) -> str:
-    """Gives the gateway's secret."""
+    """Import the city and add its vehicles and gateway; give the gateway's secret."""
     city.write_zip(stack.scratch / "city.zip")
     stack.command("import_gtfs", stack.scratch / "city.zip")
     names = [name_of(bus) for bus in range(city.buses)]

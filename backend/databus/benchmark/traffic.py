@@ -20,7 +20,7 @@ def name_of(bus: int) -> str:
 
 
 class Traffic(threading.Thread):
-    """The first `active` buses take turns to report. The first `named` of them say which trip they are on."""
+    """Sends fixes from the first `active` buses in turn. The first `named` of them say which trip they are on."""
 
     def __init__(self, city: City, named: int, port: int, secret: str) -> None:
         super().__init__(daemon=True)

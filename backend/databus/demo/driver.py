@@ -42,7 +42,7 @@ class Driver:
     settled_on: TripKey | None = None
 
     def work(self, trip: TripKey) -> None:
-        """See that the bus is signed on to that trip. What a dispatcher then does to the run stands."""
+        """Sign the bus on to the trip, once only, so that a dispatcher's later changes to the run stand."""
         if trip == self.settled_on:
             return
         try:

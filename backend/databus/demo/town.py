@@ -125,7 +125,7 @@ def _add_route(tables: Tables, line: BusLine) -> None:
 
 
 def _add_block(tables: Tables, block_id: str, line: BusLine, number: int) -> None:
-    """One bus's day. It ends as the next day's begins, so the bus never leaves the road."""
+    """Add one bus's trips for a day. They end as the next day's begin, so the bus never leaves the road."""
     trip_s = line.running_s + LAYOVER_S
     first_s = number * trip_s * len(line.directions) // line.buses
     for count, start_s in enumerate(range(first_s, first_s + DAY_S, trip_s)):

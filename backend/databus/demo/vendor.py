@@ -36,7 +36,7 @@ class Vendor(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def add_as_source(self, vehicle_id: str) -> None:
-        """Its port and token are new at each start."""
+        """Register this server as a polled source, or update it, since its port and token are new at each start."""
         access = {"url": self.url, "login": Login.BEARER, "secret": self.token, "next_poll_at": 0}
         source, _ = Source.objects.update_or_create(name=NAME, defaults=MAPPING | access)
         source.devices.update_or_create(device_id=DEVICE_ID, defaults={"vehicle_id": vehicle_id})
@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"units": self.server.units}).encode())
 
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """A line for each poll would bury the rest."""
+        """Log nothing, since a line for each poll would bury the rest."""
 
 
 def address_seen_from(host: str, port: int) -> str:

@@ -1,4 +1,4 @@
-"""The `.env` file."""
+"""Reads the `.env` file."""
 
 import io
 import re

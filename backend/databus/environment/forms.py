@@ -1,4 +1,4 @@
-"""The forms that a setting may take. Each function gives the value, or raises ValueError."""
+"""Parsers for each kind of setting. Each gives the value, or raises ValueError."""
 
 import email.policy
 import ipaddress

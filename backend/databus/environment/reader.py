@@ -19,7 +19,7 @@ ESCAPING = "In a password, write / as %2F, ? as %3F and # as %23"
 
 
 class Environment:
-    """A blank setting means its default.
+    """The settings in the environment and `.env`. A blank one means its default.
 
     Each is written back to `os.environ` as it was understood, for the programs that look there. A blank stays there
     as a blank, so that `.env` does not fill it in for a child process.
@@ -42,7 +42,7 @@ class Environment:
         return self._given(name) or default
 
     def secret(self, name: str) -> str:
-        """A generated key may start with #, and so may a comment that compose took for the value."""
+        """Read a secret. A long one may start with #; a short one that does is a comment left by compose."""
         if re.fullmatch(r"#\S+", given := os.environ.get(name, "")):
             if len(given) < SHORTEST_SECRET_AFTER_HASH:
                 _refuse(name, "looks like a comment", "Give a secret that does not start with #, or nothing")
@@ -90,7 +90,7 @@ class Environment:
         return self._given(name) and self._read(name, "", forms.tile_url, allowed)
 
     def database(self, name: str, default: Path, secret: Callable[[], str]) -> dict[str, Any]:
-        """The default is the path of a SQLite file, for which no password is generated."""
+        """Read a database URL, or else use the SQLite file at `default`, for which no password is generated."""
         if not self._given(name):
             return {"ENGINE": forms.SQLITE, "NAME": default}
         return self._url(name, "", secret(), forms.database_url, "postgres://user:password@host:5432/databus")
@@ -105,7 +105,7 @@ class Environment:
         return self._url(name, default, "{secret}", forms.email_url, "smtp+tls://user:password@host:587")
 
     def _url(self, name: str, default: str, secret: str, form: Callable[[str], T], example: str) -> T:
-        """`{secret}` stands for the password that was generated for that server."""
+        """Read a URL in which `{secret}` stands for the password that was generated for that server."""
         try:
             return form(self.text(name, default).replace("{secret}", secret))
         except ValueError:

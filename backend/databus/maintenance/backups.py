@@ -48,10 +48,10 @@ def write(file: IO[bytes]) -> None:
 
 
 def restore(file: IO[bytes]) -> tuple[Manifest, bool]:
-    """Only ever into an empty database, so that a mistake here loses nothing.
+    """Restore a backup, but only into an empty database, so that a mistake loses nothing.
 
     The data arrives all at once, with a mark that stays until the last step. If a restore is killed in between, the
-    next one of the same backup finds the mark and finishes the work. The flag that is returned says that it did so.
+    next one of the same backup finds the mark and finishes the work. The flag returned is True in that case.
     """
     archive, manifest = _open(file)
     if manifest.database != connection.display_name:

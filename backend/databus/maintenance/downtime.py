@@ -1,4 +1,4 @@
-"""Work that needs the services stopped."""
+"""A guard that refuses maintenance while Databús is running, and keeps it from starting meanwhile."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

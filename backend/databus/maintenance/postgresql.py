@@ -1,4 +1,4 @@
-"""A PostgreSQL database, into and out of a backup. By COPY, as pg_dump would have to match the server's version."""
+"""Dumps and loads a PostgreSQL database. It uses COPY, as pg_dump would have to match the server's version."""
 
 import io
 import json
@@ -15,7 +15,7 @@ MARK_PREFIX = "Unfinished restore "
 
 
 def dump(archive: ZipFile) -> None:
-    """The copy is of one moment, and writers do not wait for it."""
+    """Write a consistent snapshot of the database to the archive, without blocking writers."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         cursor.execute("SET LOCAL tcp_user_timeout = 0")  # or a pipe that stalls would pass for a dead connection
@@ -34,7 +34,7 @@ def dump(archive: ZipFile) -> None:
 
 
 def load(archive: ZipFile, migrations: list[tuple[str, str]], mark: int) -> None:
-    """Build the tables as they then were, and fill them. If anything fails, the database is left empty."""
+    """Migrate to the backup's schema and fill the tables. If anything fails, the database is left empty."""
     contents = json.loads(archive.read(CONTENTS))
     with transaction.atomic(), connection.cursor() as cursor:
         latest_by_app = dict(sorted(migrations))

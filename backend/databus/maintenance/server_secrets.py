@@ -1,4 +1,4 @@
-"""Replacing the secrets that Databús generated for itself. Each service reads them as it starts."""
+"""Replaces the secrets that Databús generated for itself. Each service reads them as it starts."""
 
 import os
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""A SQLite database, into and out of a backup."""
+"""Dumps a SQLite database into a backup, and loads it from one."""
 
 import shutil
 import sqlite3
@@ -18,7 +18,7 @@ USER_VERSION_OFFSET = 60  # in the file's header
 
 
 def dump(archive: ZipFile) -> None:
-    """The copy is of one moment, and writers do not wait for it."""
+    """Write a consistent snapshot of the database to the archive, without blocking writers."""
     connection.ensure_connection()
     # SQLite opens files only by name, so the name goes once it has opened this one, which is then still empty.
     descriptor, name = tempfile.mkstemp(prefix=".empty-", dir=settings.DATA_DIR / "run")
@@ -32,7 +32,7 @@ def dump(archive: ZipFile) -> None:
 
 
 def load(archive: ZipFile, migrations: list[tuple[str, str]], mark: int) -> None:
-    """The file takes the empty database's place once it is whole. It brings its own tables, so no migration is run."""
+    """Replace the empty database with the backup's file. It brings its own tables, so no migration is run."""
     path = Path(connection.settings_dict["NAME"]).resolve()
     connection.close()
     with private_file.writing(path) as file, archive.open(MEMBER) as member:

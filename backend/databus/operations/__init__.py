@@ -1,1 +1,1 @@
-"""Seeing every failure: health, the operations page, metrics, alarms and housekeeping."""
+"""Monitoring and housekeeping: health, the operations page, metrics, alarms and retention."""

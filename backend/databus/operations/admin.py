@@ -32,7 +32,7 @@ class FailedTaskAdmin(Uneditable, admin.ModelAdmin[FailedTask]):
 
     @admin.action(description="Retry", permissions=["delete"])
     def retry(self, request: HttpRequest, queryset: QuerySet[FailedTask]) -> None:
-        """One that fails again comes back to the list."""
+        """Queue the chosen tasks again and drop their records. One that fails again returns to the list."""
         autodiscover_modules("tasks")
         for failed in queryset:
             if failed.name not in app.tasks:

@@ -1,4 +1,4 @@
-"""What admins are told by email: once when it begins, and once when it clears."""
+"""Emails to admins about a fault: one when it begins, and one when it clears."""
 
 import json
 from contextlib import suppress
@@ -20,7 +20,7 @@ TASK_FAILING_S = 3600  # so that a daily task need not fail for three days
 
 
 class Alarms:
-    """What has been raised is kept in a file, since the database or Redis may be the very thing that is down."""
+    """Raises and clears alarms. They are kept in a file, since the database or Redis may be what is down."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -58,7 +58,7 @@ class Alarms:
         return due
 
     def _tell(self, subject: str, text: str, raised: dict[str, str]) -> None:
-        """An email that cannot be sent raises, and so is tried again at the next review."""
+        """Email the admins and record the alarms. If sending raises, the next review tries again."""
         recipients = sorted({*settings.ADMIN_EMAILS, *self._recipients})
         body = f"{text}\n\nThe admin's page Operations, Status has the details.\n"
         if send_mail(f"[Databús] {subject}", body, None, recipients):

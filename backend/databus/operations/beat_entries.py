@@ -1,4 +1,4 @@
-"""The static schedule, described for people."""
+"""The beat schedule's entries, as the operations page and the docs describe them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ def queue_loads() -> dict[str, QueueLoad]:
 
 
 def feed_ages_s() -> dict[str, float | None]:
-    """The JSON is written last, so its age is that of the whole build."""
+    """The age of each realtime feed, or None if never built. It is that of the JSON, which is written last."""
     built = {feed: files.modified_at(files.realtime(feed, "json")) for feed in files.REALTIME_FEEDS}
     return {feed: moment and time.time() - moment for feed, moment in built.items()}
 
@@ -113,7 +113,7 @@ _asked: dict[str, tuple[float, Future[str | None]]] = {}
 
 
 def causes() -> Causes:
-    """For each service, why it is down, or None. A probe that hangs keeps its one thread, and is not asked again."""
+    """Give why each service is down, or None. A probe that hangs keeps its one thread, and is not run again."""
     with _lock:
         now = time.monotonic()
         for name, probe in PROBES.items():

@@ -21,7 +21,7 @@ class FailedTask(models.Model):
 
 
 class Status(models.Model):
-    """Has no table. It gives the operations page its place in the admin."""
+    """A model with no table, which gives the operations page its place in the admin."""
 
     class Meta:
         managed = False

@@ -1,4 +1,4 @@
-"""A system check: a task sent to a queue that nobody consumes would wait there in silence."""
+"""A system check that every task goes to a queue that a worker consumes, since it would otherwise wait unseen."""
 
 from typing import Any
 

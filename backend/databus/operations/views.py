@@ -31,7 +31,7 @@ def show_health(request: Request) -> Response:
 
 
 class MayScrape(BasePermission):
-    """The scraper's token is not in the database, so that it works while the database is down."""
+    """Admits a superuser or the metrics token, which is a setting so that it works while the database is down."""
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         given = request.headers.get("Authorization", "")

@@ -1,4 +1,4 @@
-"""Django loads a database backend from the module of this name."""
+"""The PostgreSQL connection class. Django requires a backend's module to be called `base`."""
 
 import time
 from typing import Any

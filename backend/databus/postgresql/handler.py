@@ -1,4 +1,4 @@
-"""The web server's side of the connection pool."""
+"""The ASGI handler that lends pooled connections to web requests."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ REFUSED = re.compile(r"Unable to open (config|pwfile|acl_file)|Unable to load se
 
 
 def advice(home: Path, reads: Iterable[Path], last_words: str) -> str:
-    """The remedy, if there is a profile and Mosquitto ended for want of a file."""
+    """Give the remedy if AppArmor has a profile and Mosquitto's log shows a refused file; otherwise nothing."""
     if not (PROFILE.exists() and REFUSED.search(last_words)):
         return ""
     # AppArmor goes by the path that links lead to.

@@ -37,7 +37,7 @@ def workers() -> list[ServiceSpec]:
 
 
 def with_node_name(worker: ServiceSpec) -> ServiceSpec:
-    """Workers that share a host cannot share Celery's default name."""
+    """Give a worker a node name of its own, since workers on one host cannot share Celery's default."""
     return replace(worker, command=(*worker.command, "-n", f"{worker.name}@%h"))
 
 

@@ -12,7 +12,7 @@ ADMIN = "admin"
 
 
 def prepare() -> str:
-    """Gives the notice of a new admin's password, or nothing where there is an admin already."""
+    """Migrate, write Mosquitto's passwords and make the first admin. Give a notice of its password, if new."""
     ensure_migrated()
     broker_access.write()
     # Someone who has logged in as another admin may have deleted this one, and it must then stay deleted.

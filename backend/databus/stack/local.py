@@ -25,7 +25,7 @@ PACKAGES = (rabbitmq.PACKAGE, redis.PACKAGE, mosquitto.PACKAGE)
 
 @contextmanager
 def claim(folder: DataFolder) -> Iterator[int]:
-    """Keep any other `databus up` off the data folder while the descriptor given is open in any process."""
+    """Lock out any other `databus up`. The lock lasts while any process holds the descriptor that is yielded."""
     deadline = time.monotonic() + CLAIM_TIMEOUT_S
     with (folder.root / "run" / "up.lock").open("a") as lock:
         while True:
@@ -40,7 +40,7 @@ def claim(folder: DataFolder) -> Iterator[int]:
 
 
 def allow_many_connections() -> None:
-    """Each tracker holds a descriptor in Mosquitto, and a shell allows as few as 256."""
+    """Raise the limit on open files: each tracker holds one in Mosquitto, and a shell allows as few as 256."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     while wanted > soft != resource.RLIM_INFINITY:
@@ -52,7 +52,7 @@ def allow_many_connections() -> None:
 
 
 def is_ours(setting: str) -> bool:
-    """Whether we supply a server, for want of a setting that names another."""
+    """Whether Databús runs this server itself, which it does unless the setting names another."""
     return not os.environ.get(setting)
 
 

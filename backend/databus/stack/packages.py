@@ -41,7 +41,7 @@ def missing(packages: Iterable[Package]) -> list[Package]:
 
 
 def require(packages: Iterable[Package]) -> None:
-    """Raise an error that gives the command to run, unless all of them are installed."""
+    """Raise an error that gives the command to run, if any of the packages is missing."""
     if names := [package.apt for package in missing(packages)]:
         command = shlex.join([*_databus(), "install_servers", *names])
         raise StackError(f"Databús needs {', '.join(names)}. Run this, then try again:\n\n    {command}")
@@ -53,7 +53,7 @@ def _folders(root: str, patterns: list[str]) -> list[str]:
 
 
 def _databus() -> list[str]:
-    """The words that run this installation of Databús from the user's shell."""
+    """The command that runs this installation of Databús from the user's shell."""
     ours, on_path = Path(sys.executable).with_name("databus"), shutil.which("databus")
     if not ours.exists():
         return [sys.executable, "-m", "databus"]

@@ -39,7 +39,7 @@ def launch_options(service: ServiceSpec) -> dict[str, Any]:
 
 
 class Process:
-    """Starts the service. The descriptors in `holding` stay open until it has ended, even if we end first."""
+    """A started service. The descriptors in `holding` stay open until it has ended, even if we end first."""
 
     def __init__(self, service: ServiceSpec, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
         self.service = service
@@ -75,7 +75,7 @@ class Process:
         return self._child.poll()
 
     def is_ready(self) -> bool:
-        """Whether it has finished starting. Raises if it never will."""
+        """Whether the service has finished starting. Raises StackError if it has exited or run out of time."""
         if self.exit_code is not None:
             self._recorder.join(1)
             raise self._failure(f"stopped while starting, with code {self.exit_code}")
@@ -95,7 +95,7 @@ class Process:
         self._child.send_signal(self.service.stop_signal)
 
     def end(self, patience_s: float = 0) -> None:
-        """Give it that long to exit, then kill whatever is left of its group."""
+        """Wait up to `patience_s` for the service to exit, then kill whatever is left of its process group."""
         if self._guard.returncode is not None:
             return
         with suppress(subprocess.TimeoutExpired):

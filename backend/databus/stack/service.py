@@ -62,7 +62,7 @@ def reachable(bind: str) -> str:
 
 
 def authority(bind: str, port: int) -> str:
-    """The host and port of a URL for that server."""
+    """The `host:port` of a URL for a server that is bound to `bind`."""
     host = reachable(bind)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

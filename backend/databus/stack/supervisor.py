@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 class Supervisor:
-    """A context manager: whatever was started is stopped on the way out."""
+    """Starts and restarts services, and stops them all when its `with` block ends."""
 
     def __init__(self, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
         self.folder = folder
@@ -39,7 +39,7 @@ class Supervisor:
         self._stop([process for process in processes if process.service.package])
 
     def start(self, services: Iterable[ServiceSpec]) -> None:
-        """Start them together, and return once all are ready or `stopping` is set."""
+        """Start the services together, and return once all are ready or `stopping` is set."""
         starting = [] if self.stopping else [self._launch(service) for service in services]
         while starting and not self.stopping:
             time.sleep(POLL_S)

@@ -67,7 +67,7 @@ class ThrowawayStack:
 
     @contextmanager
     def running(self, command: str = "up", healthy: bool = True) -> Iterator[subprocess.Popen[bytes]]:
-        """Run the stack, once it is healthy unless told not to wait. That takes an active schedule."""
+        """Run the stack for the block. With `healthy`, first wait for health, which needs an active schedule."""
         with self.output.open("ab") as output:
             up = subprocess.Popen(
                 [*self.program, command], env=self.env, cwd=self.scratch, stdout=output, stderr=output
@@ -87,6 +87,6 @@ class ThrowawayStack:
             up.wait()
 
     def last_words(self) -> str:
-        """The end of every log."""
+        """The last lines of every log, for a failure's message."""
         paths = [self.output, *sorted(self.folder.root.glob("**/logs/*.log"))]
         return "\n".join(f"--- {path.name}\n{logs.tail(path, 30)}" for path in paths)

@@ -53,7 +53,7 @@ class Archive:
             raise GtfsError(f"{name} cannot be unpacked ({error}). Zip the files again.") from error
 
     def cells(self, table: Table) -> Iterator[tuple[int, list[str]]]:
-        """A table's rows, spelt as GTFS spells them."""
+        """Yield each row's line number and normalized cells, and report the problems found."""
         normalizers = [(at, NORMALIZERS[column]) for at, column in enumerate(table.columns) if column in NORMALIZERS]
         width, checked = len(table.columns), False
         for line, cells in table:
@@ -78,7 +78,7 @@ class Archive:
                     yield as_row(table.columns, line, cells)
 
     def _refuse_too_many_rows(self, name: str) -> None:
-        """Counting line ends is some fifty times quicker than reading the rows."""
+        """Raise if a file has too many lines. Counting line ends is some fifty times quicker than reading rows."""
         line_feeds = returns = 0
         with self.open(name) as stream:
             while block := stream.read(BLOCK_BYTES):
@@ -124,7 +124,7 @@ def _gtfs_name(name: str) -> str:
 
 
 def _feed_members(members: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
-    """The zip's files by the names they go out under, which puts the schedule's folder at the top."""
+    """The zip's files by their published names, which are relative to the folder that holds the schedule."""
     if len(members) > MOST_FILES:
         raise GtfsError(f"The zip holds more than the limit of {MOST_FILES:,} files.")
     paths = [(PurePosixPath(each.filename.replace("\\", "/").lstrip("/")), each) for each in members]

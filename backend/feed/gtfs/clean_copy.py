@@ -21,7 +21,7 @@ LINES_PER_PROGRESS = 20_000
 
 
 class CleanCopy:
-    """Each table is copied as `rows` reads it, so that a large one is parsed once."""
+    """A zip's files in a folder. Each table is copied as `rows` reads it, so that a large one is parsed once."""
 
     def __init__(self, archive: Archive, folder: Path, on_progress: Callable[[str, float], None]) -> None:
         self._archive, self._on_progress = archive, on_progress
@@ -66,7 +66,7 @@ class CleanCopy:
             yield from csv.reader(file)
 
     def _copy_table(self, name: str) -> bool:
-        """Whether it could be read. Tracking does without this file, so a fault in it is only reported."""
+        """Copy a table that tracking does not need; if it cannot be read, report that and give False."""
         try:
             deque(self.rows(name), maxlen=0)
         except LayoutError as error:

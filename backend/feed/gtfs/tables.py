@@ -109,7 +109,7 @@ class Table:
         return ",", []
 
     def _check_quotes(self) -> None:
-        """A value may span lines, but a stray quotation mark must not swallow the rows after it."""
+        """Raise csv.Error if a record spans lines only because a stray quotation mark swallowed the next rows."""
         list(csv.reader(self._record, delimiter=self._delimiter, skipinitialspace=True, strict=True))
 
     def _named_cells(self, line: int, cells: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ def path_of(name: str) -> Path:
 
 
 def lock(name: str, *, reentrant: bool = False) -> FileLock:
-    """A lock between processes, which the system releases when its holder dies."""
+    """A lock between processes, released when its holder dies. A thread may take a reentrant one again."""
     return FileLock(path_of(f"locks/{name}"), is_singleton=reentrant)
 
 
@@ -48,7 +48,7 @@ def publish(name: str, content: bytes, modified_at: float | None = None) -> None
 
 
 def modified_at(name: str) -> float | None:
-    """For a realtime feed, this is the time in its header."""
+    """A published file's modification time, or None if missing. For a realtime feed, it is its header's time."""
     try:
         return path_of(name).stat().st_mtime
     except FileNotFoundError:

@@ -11,7 +11,7 @@ from feed.publishing.views import download
 
 
 class FeedsFirstHandler(ASGIHandler):
-    """Django moves to a thread and back for each middleware, which costs far more than serving a feed."""
+    """Serves the realtime feeds without the middleware, whose thread switches cost far more than a feed does."""
 
     def __init__(self) -> None:
         super().__init__()

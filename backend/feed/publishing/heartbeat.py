@@ -19,7 +19,7 @@ class StatusSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     groups = [GROUP]
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any) -> None:
-        """It only speaks."""
+        """Ignore whatever a client sends."""
 
     async def heartbeat(self, event: dict[str, Any]) -> None:
         await self.send_json(event["status"])

@@ -23,7 +23,7 @@ def store(version: Version, name: str, file: BinaryIO) -> None:
 
 
 def store_timetable(version: Version, timetable: Timetable) -> None:
-    """All at once, since the version may be in use, and another process may be storing the same bytes."""
+    """Store the packed timetable in one step, as the version may be in use or another process storing it too."""
     chunks = list(_split(version, TIMETABLE, io.BytesIO(packed_form.pack(timetable))))
     with steps.step():
         Chunk.objects.bulk_create(chunks, ignore_conflicts=True)

@@ -15,7 +15,7 @@ Overlay = dict[str, dict[str, dict[str, str]]]  # values by file, row id and col
 
 @transaction.atomic
 def correct(row: CorrectableRow, column: str, value: str) -> None:
-    """Setting a value back to what was imported withdraws its correction."""
+    """Correct a value in every version. Setting it back to what was imported withdraws the correction."""
     place = {"file": row.FILE, "row_id": getattr(row, row.KEY), "column": column}
     correction, _ = Correction.objects.update_or_create({"value": value}, None, **place)
     if value == row.imported.get(column, ""):

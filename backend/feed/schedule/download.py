@@ -17,7 +17,7 @@ LONGEST_DOWNLOAD_S = 900
 
 
 class Validators(NamedTuple):
-    """What lets a server answer that nothing has changed."""
+    """HTTP cache validators, with which a server can answer that nothing has changed."""
 
     etag: str = ""
     last_modified: str = ""
@@ -28,7 +28,7 @@ def is_url(text: str) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """The host and the zip's name. A key may be anywhere else: before the host, in the path or in the query."""
+    """Reduce a URL to its host and the zip's name, since a key may be in its login, path or query."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -42,7 +42,7 @@ def without_secrets(url: str) -> str:
 
 
 def download(url: str, target: Path, known: Validators) -> Validators | None:
-    """Save what the address serves, or give None if the server says that it is still what is `known`."""
+    """Download to `target` and give the new validators; None if the server says that nothing has changed."""
     conditions = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
     headers = {"User-Agent": "Databus", **{name: value for name, value in conditions.items() if value}}
     try:

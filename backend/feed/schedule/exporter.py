@@ -29,7 +29,7 @@ def publish_next_zip() -> None:
 
 
 def zips_are_of_the_right_versions() -> bool:
-    """False after a restore from backup, or a crash in the middle of a switch."""
+    """Whether the zips hold the active and next versions. They may not after a restore, or a crash in a switch."""
     active = Version.objects.filter(state=Version.State.ACTIVE).first()
     expected = {files.SCHEDULE_ZIP: active, files.NEXT_SCHEDULE_ZIP: _next_version()}
     return all(_fingerprint(name).split()[:1] == ([each.digest] if each else []) for name, each in expected.items())

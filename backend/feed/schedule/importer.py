@@ -74,7 +74,7 @@ def _run(job: Import, path: Path, on_progress: OnProgress | None = None) -> None
 
 @contextmanager
 def _running(job: Import) -> Iterator[Path]:
-    """Record the outcome of the block, which is given an empty folder, and clear up after it."""
+    """Run a block as the import: give it an empty folder, record its outcome, and clear up after it."""
     with long_jobs.turn():
         removal.remove_leftovers()
         job.status = Import.Status.RUNNING
@@ -101,7 +101,7 @@ def _explain(error: BaseException) -> str:
 
 
 def _follow(source: Source, job: Import, parsed: ParsedSchedule, progress: OnProgress) -> None:
-    """Adopt what the address now serves. What it served before must not take over from that on a later day."""
+    """Adopt the source's new schedule, and unstage its previous one if that would later displace it."""
     job.activate_on = parsed.next_day(timezone.now().timestamp())
     if job.activate_on is None:
         raise GtfsError("The address now serves a schedule that has already run out, so it was not imported.")
@@ -131,7 +131,7 @@ def _adopt(job: Import, parsed: ParsedSchedule, progress: OnProgress) -> None:
 
 
 def _is_replaced_before(day: date | None) -> bool:
-    """Whether today's schedule would be coming back on that day, as after a holiday timetable."""
+    """Whether a staged version takes over before that day, as a holiday timetable would."""
     return day is not None and Version.objects.filter(state=Version.State.STAGED, activate_on__lt=day).exists()
 
 

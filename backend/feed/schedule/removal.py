@@ -28,7 +28,7 @@ def has_leftovers() -> bool:
 
 
 def remove_leftovers() -> None:
-    """Only for the holder of the long jobs' turn, who knows that no import is really running."""
+    """Clear up after interrupted imports. The caller must hold the long jobs' turn, so that none is running."""
     Import.objects.filter(status=Import.Status.RUNNING).update(status=Import.Status.FAILED, message=INTERRUPTED, url="")
     Version.objects.filter(state=Version.State.IMPORTING).update(state=Version.State.DISCARDED)
     _delete_discarded()

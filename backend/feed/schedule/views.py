@@ -1,4 +1,4 @@
-"""The active schedule, a page at a time."""
+"""The paginated API of the active schedule."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -19,7 +19,7 @@ class Pages(pagination.PageNumberPagination):
 
 
 class FeaturePages(Pages):
-    """Each page is a GeoJSON FeatureCollection."""
+    """Pagination in which each page is a GeoJSON FeatureCollection."""
 
     page_size = 20
     max_page_size = 100

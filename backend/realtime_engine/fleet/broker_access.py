@@ -23,7 +23,7 @@ def password_hash(secret: str) -> str:
 
 
 def write() -> None:
-    """Whoever runs the broker watches these files, and has it reload them."""
+    """Write both files. Whatever runs the broker watches them, and has it reload them."""
     folder = Path(settings.MQTT_ACCESS_DIR)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):

@@ -32,7 +32,7 @@ class Command(BaseCommand):
 
 
 def spooled_input() -> IO[bytes]:
-    """A zip is read from its end."""
+    """Copy standard input to a temporary file, since a zip is read from its end."""
     file = tempfile.TemporaryFile(dir=settings.DATA_DIR)  # noqa: SIM115 (the caller closes it)
     shutil.copyfileobj(sys.stdin.buffer, file)
     return file

@@ -37,7 +37,7 @@ def service(folder: DataFolder, port: int, bind: str = LOOPBACK) -> ServiceSpec:
 
 
 def _answers(port: int, password: str) -> bool:
-    """Redis listens while it is still loading its data, so an open port is not enough."""
+    """Whether Redis answers a query. An open port is not enough, since it listens while still loading."""
     try:
         with redis.Redis(LOOPBACK, port, password=password, socket_timeout=1, retry=Retry(NoBackoff(), 0)) as client:
             client.dbsize()

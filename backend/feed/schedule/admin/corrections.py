@@ -98,7 +98,7 @@ class StopAdmin(CorrectableAdmin):
 
 @admin.register(Correction)
 class CorrectionAdmin(Uneditable, admin.ModelAdmin[Correction]):
-    """Deleting a correction brings back the imported value."""
+    """Lists corrections and publishes them. Deleting one brings back the imported value."""
 
     list_display = ("row_id", "file", "column", "value", "made_at")
     search_fields = ("row_id", "value")

@@ -1,4 +1,4 @@
-"""Ask for an import, and watch it."""
+"""Admin pages to request an import and follow it, and for the daily check."""
 
 import uuid
 from typing import Any
@@ -71,7 +71,7 @@ class ImportAdmin(ListedFiltersAdmin[Import], ReadOnlyAdmin):
         return request.user.has_perm("schedule.add_import")
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        """Django's own view would save the upload inside a transaction, holding SQLite's write lock."""
+        """Queue an import. Django's own view would save the upload in a transaction, holding SQLite's write lock."""
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = ImportForm(request.POST or None, request.FILES or None, initial={"hold": active.exists()})

@@ -14,7 +14,7 @@ from feed.schedule.models import ReportLine, Row, Shape, StopTime, Trip, Version
 
 
 class VersionFilter(admin.SimpleListFilter):
-    """One version at a time, and the active one unless another is chosen."""
+    """Shows the rows of one version: the active one, unless another is chosen."""
 
     title = parameter_name = "version"
 
