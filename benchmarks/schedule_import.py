@@ -6,15 +6,12 @@ Each import goes into a throw-away database. Exits 1 if a target is missed.
 """
 
 import argparse
-import csv
-import io
 import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -24,6 +21,7 @@ import psutil
 from databus.data_folder import DataFolder
 from databus.stack.servers import postgresql
 from databus.stack.throwaway import DATABUS
+from feed.gtfs.archive import write_archive
 from feed.gtfs.reference import WEEKDAYS
 from feed.timetable.clock import format_time
 
@@ -71,36 +69,29 @@ def stop_times(trips: int) -> Iterator[tuple[object, ...]]:
             )
 
 
-def generate(path: Path, size: int) -> None:
+def tables(size: int) -> Iterator[tuple[str, str, Iterable[Iterable[object]]]]:
     trips = size // STOPS_PER_TRIP
     routes = range(-(-trips // TRIPS_PER_ROUTE))
 
     def place(route: int, stops: float) -> tuple[float, float]:
         return round(40 + route * 0.002, 6), round(-74 + stops * 0.0035, 6)
 
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+    yield "agency", "agency_name agency_url agency_timezone", [("City", "https://example.org", "America/New_York")]
+    yield "calendar", f"service_id {' '.join(WEEKDAYS)} start_date end_date", [("all", *"1" * 7, 20200101, 20991231)]
+    yield "routes", "route_id route_short_name route_type", ((route, route, 3) for route in routes)
+    stops = ((f"{r}-{s}", f"Street {r} at {s}", *place(r, s)) for r in routes for s in range(STOPS_PER_TRIP))
+    yield "stops", "stop_id stop_name stop_lat stop_lon", stops
+    along = range(STOPS_PER_TRIP * POINTS_PER_STOP)
+    points = ((route, point, *place(route, point / POINTS_PER_STOP)) for route in routes for point in along)
+    yield "shapes", "shape_id shape_pt_sequence shape_pt_lat shape_pt_lon", points
+    rows = ((f"trip-{t}", t // TRIPS_PER_ROUTE, "all", t // TRIPS_PER_ROUTE, t // 10) for t in range(trips))
+    yield "trips", "trip_id route_id service_id shape_id block_id", rows
+    header = "trip_id arrival_time departure_time stop_id stop_sequence pickup_type drop_off_type shape_dist_traveled"
+    yield "stop_times", header, stop_times(trips)
 
-        def write(name: str, header: str, rows: Iterable[Iterable[object]]) -> None:
-            with io.TextIOWrapper(zipped.open(f"{name}.txt", "w"), "utf-8", newline="") as file:
-                file.write(header.replace(" ", ",") + "\r\n")
-                csv.writer(file).writerows(rows)
 
-        write("agency", "agency_name agency_url agency_timezone", [("City", "https://example.org", "America/New_York")])
-        write(
-            "calendar", f"service_id {' '.join(WEEKDAYS)} start_date end_date", [("all", *"1" * 7, 20200101, 20991231)]
-        )
-        write("routes", "route_id route_short_name route_type", ((route, route, 3) for route in routes))
-        stops = ((f"{r}-{s}", f"Street {r} at {s}", *place(r, s)) for r in routes for s in range(STOPS_PER_TRIP))
-        write("stops", "stop_id stop_name stop_lat stop_lon", stops)
-        along = range(STOPS_PER_TRIP * POINTS_PER_STOP)
-        points = ((route, point, *place(route, point / POINTS_PER_STOP)) for route in routes for point in along)
-        write("shapes", "shape_id shape_pt_sequence shape_pt_lat shape_pt_lon", points)
-        rows = ((f"trip-{t}", t // TRIPS_PER_ROUTE, "all", t // TRIPS_PER_ROUTE, t // 10) for t in range(trips))
-        write("trips", "trip_id route_id service_id shape_id block_id", rows)
-        header = (
-            "trip_id arrival_time departure_time stop_id stop_sequence pickup_type drop_off_type shape_dist_traveled"
-        )
-        write("stop_times", header, stop_times(trips))
+def generate(path: Path, size: int) -> None:
+    write_archive(path, ((f"{name}.txt", header.split(), rows) for name, header, rows in tables(size)))
 
 
 def server_cpu_s() -> float:

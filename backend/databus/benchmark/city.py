@@ -1,15 +1,13 @@
 """A grid of winding two-way routes, and where each of its buses is at any moment."""
 
-import csv
-import io
 import math
 import random
-import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from feed.gtfs.archive import write_archive
 from feed.timetable.clock import DAY_S, format_time
 from feed.timetable.geometry import METRES_PER_DEGREE
 
@@ -52,11 +50,7 @@ class City:
         return Whereabouts(f"{bus}-{turn:.0f}", latitude + north, longitude + east)
 
     def write_zip(self, path: Path) -> None:
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, columns, rows in self._tables():
-                with io.TextIOWrapper(archive.open(f"{name}.txt", "w"), "utf-8", newline="") as file:
-                    csv.writer(file).writerow(columns.split())
-                    csv.writer(file).writerows(rows)
+        write_archive(path, ((f"{name}.txt", columns.split(), rows) for name, columns, rows in self._tables()))
 
     def _begins_at(self, bus: int) -> int:
         """When the layover before a bus's first trip begins. A route's buses are spread over the round trip."""

@@ -1,15 +1,13 @@
 """Villa Yigüirro, a town that does not exist, as a GTFS Schedule with service at every hour of every day."""
 
 import cmath
-import csv
-import io
 import math
-import zipfile
 from collections import defaultdict
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from feed.gtfs.archive import write_archive
 from feed.gtfs.reference import WEEKDAYS
 from feed.timetable.builder import build_timetable
 from feed.timetable.clock import DAY_S, format_time
@@ -89,13 +87,7 @@ def timetable() -> Timetable:
 
 
 def write_zip(path: Path) -> None:
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, rows in _tables().items():
-            text = io.StringIO()
-            writer = csv.DictWriter(text, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
-            archive.writestr(name, text.getvalue())
+    write_archive(path, ((name, rows[0].keys(), map(dict.values, rows)) for name, rows in _tables().items()))
 
 
 def _tables() -> Tables:

@@ -7,5 +7,5 @@ class OperationsConfig(AppConfig):
     name = "databus.operations"
 
     def ready(self) -> None:
-        for module in ("broadcast", "routing_check", "task_records"):  # each connects its receivers
+        for module in ("broadcast", "system_checks", "task_records"):  # each connects its receivers
             import_module(f"{self.name}.{module}")

@@ -1,11 +1,13 @@
-"""Find and read the files of a GTFS zip."""
+"""Find and read the files of a GTFS zip, or write one."""
 
+import csv
+import io
 import lzma
 import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -111,6 +113,15 @@ def open_archive(path: Path, report: Report) -> Iterator[Archive]:
         ) from error
     with zipped:
         yield Archive(zipped, report)
+
+
+def write_archive(path: Path, tables: Iterable[tuple[str, Iterable[str], Iterable[Iterable[object]]]]) -> None:
+    """Write a zip of CSV files, each given as its name, its columns and its rows."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+        for name, columns, rows in tables:
+            with io.TextIOWrapper(zipped.open(name, "w"), "utf-8", newline="") as file:
+                csv.writer(file).writerow(columns)
+                csv.writer(file).writerows(rows)
 
 
 def too_large() -> GtfsError:

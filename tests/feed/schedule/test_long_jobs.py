@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from celery._state import _task_stack
-from celery.exceptions import Retry
+from celery.app.trace import trace_task
 
+from databus.celery import app
 from feed import long_jobs
 from feed.schedule import tasks
+from tests.harness import wait_until
+from tests.servers import queued
 
 
 def elsewhere(job):
@@ -27,12 +29,9 @@ def test_turns_nest_and_keep_others_out_until_the_outermost_ends():
 
 
 def test_a_task_that_has_to_wait_gives_up_its_process_however_often(rabbitmq):
-    def run_as_a_worker_does():
-        task = tasks.check_schedule_source
-        task.push_request(id="waiting", called_directly=False, retries=500, args=(), kwargs={})
-        _task_stack.push(task)
-        task.run()
-
-    with long_jobs.turn(), pytest.raises(Retry) as retry:
-        elsewhere(run_as_a_worker_does)
-    assert retry.value.when == long_jobs.RETRY_AFTER_S
+    queued("schedule_engine")
+    request = {"id": "waiting", "retries": 500}
+    with long_jobs.turn():
+        traced = elsewhere(lambda: trace_task(tasks.check_schedule_source, "waiting", (), {}, request, app=app))
+    assert traced.retval.exception.exc.when == long_jobs.RETRY_AFTER_S
+    assert wait_until(lambda: queued("schedule_engine")) == [("check_schedule_source", [])]

@@ -19,7 +19,10 @@ class Command(BaseCommand):
     def handle(self, *, out: str, **_: Any) -> None:
         try:
             if out != "-":
-                save(Path(out))
+                if (path := Path(out)).exists() and not path.is_file():
+                    raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
+                with private_file.writing(path) as file:
+                    backups.write(file)
                 self.stdout.write(f"Wrote {out}. It holds secrets: keep it private, and on another machine.")
             elif sys.stdout.isatty():
                 raise CommandError("Standard output is a terminal. Redirect it to a file; with compose, add -T too.")
@@ -29,11 +32,3 @@ class Command(BaseCommand):
             raise CommandError(f"No backup was written to {out}: {error.strerror}.") from None
         except OperationalError as error:
             raise CommandError(f"No backup was written, since the database could not be copied: {error}") from None
-
-
-def save(path: Path) -> None:
-    """Write a backup that only its owner can read. It replaces an earlier one only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
-    with private_file.writing(path) as file:
-        backups.write(file)

@@ -4,7 +4,7 @@ import pytest
 
 from databus.celery import app
 from databus.operations.beat_entries import beat_entries
-from databus.operations.routing_check import check_routing
+from databus.operations.system_checks import check_routing
 
 CONTRACT = {
     "scan-stale-runs-every-30s": ("realtime_engine.tasks.scan_stale_runs", "realtime_engine", "every 30 s"),
