@@ -1,15 +1,13 @@
 """A grid of winding two-way routes, and where each of its buses is at any moment."""
 
-import csv
-import io
 import math
 import random
-import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from feed.gtfs.archive import write_archive
 from feed.timetable.clock import DAY_S, format_time
 from feed.timetable.geometry import METRES_PER_DEGREE
 
@@ -33,7 +31,7 @@ class Whereabouts(NamedTuple):
 
 
 class City:
-    """It lies on the equator, where a degree is as long both ways. Buses are numbered from 0."""
+    """A generated network on the equator, where a degree is as long both ways. Buses are numbered from 0."""
 
     def __init__(self, buses: int, starts_at: float, lasts_s: float, blocks: bool) -> None:
         self.buses, self._blocks = buses, blocks
@@ -52,14 +50,10 @@ class City:
         return Whereabouts(f"{bus}-{turn:.0f}", latitude + north, longitude + east)
 
     def write_zip(self, path: Path) -> None:
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, columns, rows in self._tables():
-                with io.TextIOWrapper(archive.open(f"{name}.txt", "w"), "utf-8", newline="") as file:
-                    csv.writer(file).writerow(columns.split())
-                    csv.writer(file).writerows(rows)
+        write_archive(path, ((f"{name}.txt", columns.split(), rows) for name, columns, rows in self._tables()))
 
     def _begins_at(self, bus: int) -> int:
-        """When the layover before its first trip begins. A route's buses are spread evenly over the round trip."""
+        """When the layover before a bus's first trip begins. A route's buses are spread over the round trip."""
         return self._first_turn_at + bus // ROUTES * 2 * TURN_S // self._per_route - bus % ROUTES
 
     def _tables(self) -> Iterator[tuple[str, str, Iterable[Iterable[object]]]]:
@@ -97,7 +91,7 @@ def _shape_points() -> Iterator[tuple[object, ...]]:
 
 
 def _place(route: int, stops: float) -> tuple[float, float]:
-    """Even routes run east, and odd ones north, so that each crosses a hundred others."""
+    """The position that many stops along a route. Even routes run east and odd ones north, so that they cross."""
     along_m, across_m = stops * STOP_SPACING_M, route // 2 * ROUTE_SPACING_M + 80 * math.sin(stops + route)
     north_m, east_m = (along_m, across_m) if route % 2 else (across_m, along_m)
     return round(north_m / METRES_PER_DEGREE, 6), round(10 + east_m / METRES_PER_DEGREE, 6)

@@ -15,8 +15,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from databus.maintenance import downtime, postgresql, sqlite, whole_file
-from databus.migrating import ensure_migrated
+from databus import private_file
+from databus.auto_migrate import ensure_migrated
+from databus.maintenance import downtime, postgresql, sqlite
 from feed.schedule.exporter import publish_gtfs_zip
 
 MANIFEST = "databus-backup.json"
@@ -47,10 +48,10 @@ def write(file: IO[bytes]) -> None:
 
 
 def restore(file: IO[bytes]) -> tuple[Manifest, bool]:
-    """Only ever into an empty database, so that a mistake here loses nothing.
+    """Restore a backup, but only into an empty database, so that a mistake loses nothing.
 
     The data arrives all at once, with a mark that stays until the last step. If a restore is killed in between, the
-    next one of the same backup finds the mark and finishes the work. The flag that is returned says that it did so.
+    next one of the same backup finds the mark and finishes the work. The flag returned is True in that case.
     """
     archive, manifest = _open(file)
     if manifest.database != connection.display_name:
@@ -97,5 +98,5 @@ def _is_kept(name: str) -> bool:
 def _extract(archive: ZipFile, name: str) -> None:
     path = settings.DATA_DIR / name
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with archive.open(name) as saved, whole_file.writing(path) as restored:
+    with archive.open(name) as saved, private_file.writing(path) as restored:
         shutil.copyfileobj(saved, restored)

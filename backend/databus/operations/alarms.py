@@ -1,4 +1,4 @@
-"""What admins are told by email: once when it begins, and once when it clears."""
+"""Emails to admins about a fault: one when it begins, and one when it clears."""
 
 import json
 from contextlib import suppress
@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.core.mail import send_mail
 from django.db import Error as SQLError
 
-from databus.operations.figures import Figures
+from databus.operations.figures import StatusFigures
 
 OUTAGE = "A feed is stale or a service is down"
 SCHEDULE_ENDS = "The schedule is running out"
@@ -20,7 +20,7 @@ TASK_FAILING_S = 3600  # so that a daily task need not fail for three days
 
 
 class Alarms:
-    """What has been raised is kept in a file, since the database or Redis may be the very thing that is down."""
+    """Raises and clears alarms. They are kept in a file, since the database or Redis may be what is down."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -30,7 +30,7 @@ class Alarms:
         with suppress(FileNotFoundError, ValueError):
             self._raised, self._recipients = json.loads(path.read_text())
 
-    def review(self, figures: Figures, now: float) -> None:
+    def review(self, figures: StatusFigures, now: float) -> None:
         with suppress(SQLError):
             admins = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
             self._recipients = list(admins.values_list("email", flat=True))
@@ -41,7 +41,7 @@ class Alarms:
             rest = {name: text for name, text in self._raised.items() if name != subject}
             self._tell(f"Cleared. {subject}", f"This no longer holds:\n\n{self._raised[subject]}", rest)
 
-    def _due(self, figures: Figures, now: float) -> dict[str, str]:
+    def _due(self, figures: StatusFigures, now: float) -> dict[str, str]:
         faults = [f"{name}: {cause}" for name, cause in figures.causes.items() if cause and name != "seed_data"]
         if bool(faults) == (OUTAGE in self._raised):
             self._changed_at = None
@@ -58,7 +58,7 @@ class Alarms:
         return due
 
     def _tell(self, subject: str, text: str, raised: dict[str, str]) -> None:
-        """An email that cannot be sent raises, and so is tried again at the next review."""
+        """Email the admins and record the alarms. If sending raises, the next review tries again."""
         recipients = sorted({*settings.ADMIN_EMAILS, *self._recipients})
         body = f"{text}\n\nThe admin's page Operations, Status has the details.\n"
         if send_mail(f"[Databús] {subject}", body, None, recipients):

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from databus.migrating import ensure_migrated
+from databus.auto_migrate import ensure_migrated
 from feed.permissions import Role
 from realtime_engine.fleet import broker_access
 from realtime_engine.staff.accounts import create_user
@@ -12,7 +12,7 @@ ADMIN = "admin"
 
 
 def prepare() -> str:
-    """Gives the notice of a new admin's password, or nothing where there is an admin already."""
+    """Migrate, write Mosquitto's passwords and make the first admin. Give a notice of its password, if new."""
     ensure_migrated()
     broker_access.write()
     # Someone who has logged in as another admin may have deleted this one, and it must then stay deleted.

@@ -12,7 +12,8 @@ from typing import Any
 
 from databus.data_folder import DataFolder
 from databus.stack import logs, packages
-from databus.stack.service import Service, StackError
+from databus.stack.service import ServiceSpec, StackError
+from feed import atomic_file
 
 START_TIMEOUT_S = 120
 STOP_TIMEOUT_S = 8
@@ -22,7 +23,7 @@ LAST_WORDS_LINES = 5  # few, since a log also holds earlier starts
 GUARD = 'read _; kill -s "$1" "$2"; sleep 2; kill -s KILL -- "-$2"'
 
 
-def launch_options(service: Service) -> dict[str, Any]:
+def launch_options(service: ServiceSpec) -> dict[str, Any]:
     """The arguments to `subprocess` that run a service's command."""
     env = {**os.environ, **service.env}
     if not service.package:
@@ -38,9 +39,9 @@ def launch_options(service: Service) -> dict[str, Any]:
 
 
 class Process:
-    """Starts the service. The descriptors in `holding` stay open until it has ended, even if we end first."""
+    """A started service. The descriptors in `holding` stay open until it has ended, even if we end first."""
 
-    def __init__(self, service: Service, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
+    def __init__(self, service: ServiceSpec, folder: DataFolder, holding: tuple[int, ...] = ()) -> None:
         self.service = service
         self.log, pid_file = folder.log(service.name), folder.pid_file(service.name)
         for path in (self.log, pid_file):
@@ -67,16 +68,14 @@ class Process:
         self._recorder = threading.Thread(target=logs.record, args=(self._child.stdout, self.log), daemon=True)
         self._recorder.start()
         with suppress(OSError):  # a full disk must not keep a service down
-            draft = pid_file.with_suffix(".pid-draft")
-            draft.write_text(f"{self.pid}\n")
-            draft.replace(pid_file)
+            atomic_file.write_private(pid_file, f"{self.pid}\n")
 
     @property
     def exit_code(self) -> int | None:
         return self._child.poll()
 
     def is_ready(self) -> bool:
-        """Whether it has finished starting. Raises if it never will."""
+        """Whether the service has finished starting. Raises StackError if it has exited or run out of time."""
         if self.exit_code is not None:
             self._recorder.join(1)
             raise self._failure(f"stopped while starting, with code {self.exit_code}")
@@ -96,7 +95,7 @@ class Process:
         self._child.send_signal(self.service.stop_signal)
 
     def end(self, patience_s: float = 0) -> None:
-        """Give it that long to exit, then kill whatever is left of its group."""
+        """Wait up to `patience_s` for the service to exit, then kill whatever is left of its process group."""
         if self._guard.returncode is not None:
             return
         with suppress(subprocess.TimeoutExpired):

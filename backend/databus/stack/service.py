@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.core.management import CommandError
+
 from databus.data_folder import LOOPBACK
 
-EVERY_ADDRESS = {"0.0.0.0": LOOPBACK, "::": "::1"}
+EVERYWHERE = "0.0.0.0"
+EVERY_ADDRESS = {EVERYWHERE: LOOPBACK, "::": "::1"}
 
 
-class StackError(Exception):
-    """Something that keeps the stack from starting, worded for whoever started it."""
+class StackError(CommandError):
+    """A fault that keeps the stack from starting. A command prints its message, with no traceback."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Package:
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceSpec:
     name: str
     command: tuple[str, ...]
     package: Package | None = None
@@ -59,7 +62,7 @@ def reachable(bind: str) -> str:
 
 
 def authority(bind: str, port: int) -> str:
-    """The host and port of a URL for that server."""
+    """The `host:port` of a URL for a server that is bound to `bind`."""
     host = reachable(bind)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

@@ -1,18 +1,20 @@
-"""Find and read the files of a GTFS zip."""
+"""Find and read the files of a GTFS zip, or write one."""
 
+import csv
+import io
 import lzma
 import re
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from feed.gtfs.errors import GtfsError, Problem, Report
+from feed.gtfs.normalizers import NORMALIZERS
 from feed.gtfs.reference import COLUMNS, NEEDED_COLUMNS, NEEDED_FILES
-from feed.gtfs.spelling import SPELLERS
 from feed.gtfs.tables import Table, plain_name
 
 MOST_ZIP_BYTES = 500_000_000
@@ -53,8 +55,8 @@ class Archive:
             raise GtfsError(f"{name} cannot be unpacked ({error}). Zip the files again.") from error
 
     def cells(self, table: Table) -> Iterator[tuple[int, list[str]]]:
-        """A table's rows, spelt as GTFS spells them."""
-        spellers = [(at, SPELLERS[column]) for at, column in enumerate(table.columns) if column in SPELLERS]
+        """Yield each row's line number and normalized cells, and report the problems found."""
+        normalizers = [(at, NORMALIZERS[column]) for at, column in enumerate(table.columns) if column in NORMALIZERS]
         width, checked = len(table.columns), False
         for line, cells in table:
             if not checked:
@@ -63,9 +65,9 @@ class Archive:
             if len(cells) > width:
                 cause = "the row has more values than the header. A value that holds a comma needs quotation marks"
                 self.report.add(Problem(table.name, line, cause))
-            for at, spell in spellers:
+            for at, normalize in normalizers:
                 try:
-                    cells[at] = spell(cells[at])
+                    cells[at] = normalize(cells[at])
                 except ValueError as error:
                     self.report.add(Problem(table.name, line, f"{table.columns[at]} {error}"))
             yield line, cells
@@ -78,7 +80,7 @@ class Archive:
                     yield as_row(table.columns, line, cells)
 
     def _refuse_too_many_rows(self, name: str) -> None:
-        """Counting line ends is some fifty times quicker than reading the rows."""
+        """Raise if a file has too many lines. Counting line ends is some fifty times quicker than reading rows."""
         line_feeds = returns = 0
         with self.open(name) as stream:
             while block := stream.read(BLOCK_BYTES):
@@ -113,6 +115,15 @@ def open_archive(path: Path, report: Report) -> Iterator[Archive]:
         yield Archive(zipped, report)
 
 
+def write_archive(path: Path, tables: Iterable[tuple[str, Iterable[str], Iterable[Iterable[object]]]]) -> None:
+    """Write a zip of CSV files, each given as its name, its columns and its rows."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+        for name, columns, rows in tables:
+            with io.TextIOWrapper(zipped.open(name, "w"), "utf-8", newline="") as file:
+                csv.writer(file).writerow(columns)
+                csv.writer(file).writerows(rows)
+
+
 def too_large() -> GtfsError:
     return GtfsError(f"The zip is larger than the limit of {MOST_ZIP_BYTES // 10**6:,} MB.")
 
@@ -124,7 +135,7 @@ def _gtfs_name(name: str) -> str:
 
 
 def _feed_members(members: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
-    """The zip's files by the names they go out under, which puts the schedule's folder at the top."""
+    """The zip's files by their published names, which are relative to the folder that holds the schedule."""
     if len(members) > MOST_FILES:
         raise GtfsError(f"The zip holds more than the limit of {MOST_FILES:,} files.")
     paths = [(PurePosixPath(each.filename.replace("\\", "/").lstrip("/")), each) for each in members]

@@ -19,7 +19,7 @@ from feed.pages.published import FeedBuild
 from feed.pages.stops import directory_of
 from feed.plan.instance import TripInstance
 from feed.plan.plan import Plan
-from feed.publishing.editions import GZIP_LEVEL
+from feed.publishing.views import GZIP_LEVEL
 from feed.timetable.network import Pattern, Shape
 from feed.timetable.timetable import Timetable
 

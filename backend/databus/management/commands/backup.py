@@ -5,7 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from databus.maintenance import backups, whole_file
+from databus import private_file
+from databus.maintenance import backups
 
 
 class Command(BaseCommand):
@@ -18,7 +19,10 @@ class Command(BaseCommand):
     def handle(self, *, out: str, **_: Any) -> None:
         try:
             if out != "-":
-                save(Path(out))
+                if (path := Path(out)).exists() and not path.is_file():
+                    raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
+                with private_file.writing(path) as file:
+                    backups.write(file)
                 self.stdout.write(f"Wrote {out}. It holds secrets: keep it private, and on another machine.")
             elif sys.stdout.isatty():
                 raise CommandError("Standard output is a terminal. Redirect it to a file; with compose, add -T too.")
@@ -28,11 +32,3 @@ class Command(BaseCommand):
             raise CommandError(f"No backup was written to {out}: {error.strerror}.") from None
         except OperationalError as error:
             raise CommandError(f"No backup was written, since the database could not be copied: {error}") from None
-
-
-def save(path: Path) -> None:
-    """Only its owner can read it, and it replaces an earlier backup only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise CommandError(f"{path} is not a file. Give a name such as databus.zip.")
-    with whole_file.writing(path) as file:
-        backups.write(file)

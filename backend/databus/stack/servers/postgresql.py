@@ -13,22 +13,21 @@ from pathlib import Path
 
 import psycopg
 
-from databus.data_folder import LOOPBACK, DataFolder
+from databus.data_folder import LOOPBACK, SERVER_USER, DataFolder
 from databus.stack.process import launch_options
-from databus.stack.service import Package, Service, StackError
+from databus.stack.service import Package, ServiceSpec, StackError
 from databus.stack.supervisor import Supervisor
 
 NAME = "database"
-USER = "databus"
 PACKAGE = Package(
     ("postgres", "initdb"), conda="postgresql>=15", apt="postgresql", brew="postgresql", runs_as_root=False
 )
-INITDB = ("initdb", "--pgdata=data", f"--username={USER}", "--pwfile=password", "--auth=scram-sha-256")
+INITDB = ("initdb", "--pgdata=data", f"--username={SERVER_USER}", "--pwfile=password", "--auth=scram-sha-256")
 
 
-def service(folder: DataFolder, port: int, home: Path) -> Service:
+def service(folder: DataFolder, port: int, home: Path) -> ServiceSpec:
     password = folder.secret(NAME)
-    return Service(
+    return ServiceSpec(
         NAME,
         ("postgres", "-D", "data", "-h", LOOPBACK, "-p", str(port), "-k", ""),
         PACKAGE,
@@ -51,10 +50,10 @@ def throwaway(folder: DataFolder) -> Iterator[str]:
         _initialise(server, Path(home))
         supervisor.start([server])
         with supervisor.in_background():
-            yield f"postgres://{USER}:{folder.secret(NAME)}@{LOOPBACK}:{port}/postgres"
+            yield f"postgres://{SERVER_USER}:{folder.secret(NAME)}@{LOOPBACK}:{port}/postgres"
 
 
-def _initialise(server: Service, home: Path) -> None:
+def _initialise(server: ServiceSpec, home: Path) -> None:
     server.configure()
     if os.geteuid() == 0:
         nobody = pwd.getpwnam("nobody")
@@ -69,7 +68,7 @@ def _initialise(server: Service, home: Path) -> None:
 def _answers(port: int, password: str) -> bool:
     try:
         psycopg.connect(
-            host=LOOPBACK, port=port, user=USER, password=password, dbname="postgres", connect_timeout=2
+            host=LOOPBACK, port=port, user=SERVER_USER, password=password, dbname="postgres", connect_timeout=2
         ).close()
     except psycopg.OperationalError:
         return False

@@ -13,10 +13,10 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from feed.admin_mixins import ReadOnlyAdmin
+from feed.admin_mixins import Uneditable
 from feed.schedule import corrections, exporter
-from feed.schedule.admin.rows import RowAdmin, link_to
-from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop, StopTime, Trip
+from feed.schedule.admin.rows import RowAdmin
+from feed.schedule.models import Agency, CorrectableRow, Correction, Route, Stop
 
 LONGEST_VALUE = 2000
 NAMES = ("agency_name", "route_short_name", "route_long_name", "stop_name")
@@ -88,9 +88,6 @@ class RouteAdmin(CorrectableAdmin):
     search_fields = ("route_id", "route_short_name", "route_long_name")
     ordering = ("route_id", "pk")
 
-    def trips(self, route: Route) -> str:
-        return link_to(Trip, route)
-
 
 @admin.register(Stop)
 class StopAdmin(CorrectableAdmin):
@@ -98,13 +95,10 @@ class StopAdmin(CorrectableAdmin):
     search_fields = ("stop_id", "stop_code", "stop_name")
     ordering = ("stop_id", "pk")
 
-    def stop_times(self, stop: Stop) -> str:
-        return link_to(StopTime, stop)
-
 
 @admin.register(Correction)
-class CorrectionAdmin(ReadOnlyAdmin):
-    """Deleting a correction brings back the imported value."""
+class CorrectionAdmin(Uneditable, admin.ModelAdmin[Correction]):
+    """Lists corrections and publishes them. Deleting one brings back the imported value."""
 
     list_display = ("row_id", "file", "column", "value", "made_at")
     search_fields = ("row_id", "value")
@@ -119,9 +113,6 @@ class CorrectionAdmin(ReadOnlyAdmin):
         exporter.publish_gtfs_zip()
         self.message_user(request, "The published zips are up to date.")
         return redirect("admin:schedule_correction_changelist")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Correction | None = None) -> bool:
-        return request.user.has_perm("schedule.delete_correction")
 
     def delete_model(self, request: HttpRequest, obj: Correction) -> None:
         corrections.withdraw(obj)

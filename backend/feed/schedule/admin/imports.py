@@ -1,4 +1,4 @@
-"""Ask for an import, and watch it."""
+"""Admin pages to request an import and follow it, and for the daily check."""
 
 import uuid
 from typing import Any
@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from feed.admin_mixins import ListedFiltersAdmin, ReadOnlyAdmin
+from feed.admin_mixins import ListedFiltersAdmin, ReadOnlyAdmin, Uneditable
 from feed.gtfs import archive
 from feed.schedule import active, tasks
 from feed.schedule.download import without_secrets
@@ -71,7 +71,7 @@ class ImportAdmin(ListedFiltersAdmin[Import], ReadOnlyAdmin):
         return request.user.has_perm("schedule.add_import")
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        """Django's own view would save the upload inside a transaction, holding SQLite's write lock."""
+        """Queue an import. Django's own view would save the upload in a transaction, holding SQLite's write lock."""
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = ImportForm(request.POST or None, request.FILES or None, initial={"hold": active.exists()})
@@ -85,11 +85,8 @@ class ImportAdmin(ListedFiltersAdmin[Import], ReadOnlyAdmin):
 
 
 @admin.register(Source)
-class SourceAdmin(ListedFiltersAdmin[Source], ReadOnlyAdmin):
+class DailyCheckAdmin(Uneditable, ListedFiltersAdmin[Source]):
     list_display = fields = readonly_fields = ("address", "checked_at", "outcome")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
-        return request.user.has_perm("schedule.delete_source")
 
     def address(self, source: Source) -> str:
         return str(source)
