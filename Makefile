@@ -7,8 +7,9 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 # The tests mostly wait for servers, so several modules run side by side.
 JOBS ?= 3
 PYTEST = .venv/bin/pytest --numprocesses $(JOBS) --dist loadfile
+MANAGE = PYTHONPATH="$(CURDIR)" DJANGO_SETTINGS_MODULE=tests.settings "$(CURDIR)/.venv/bin/django-admin"
 
-.PHONY: install demo test test-slow test-postgres test-containers lint translations environment browser uv
+.PHONY: install demo test test-slow test-postgres test-containers lint translations environment test-tools uv
 
 # Where apt has to supply Python, it supplies the missing servers too, so that root is needed only once.
 install: WITH_PYTHON = $(if $(CONDA),,$(foreach name,$(SERVERS),$(shell PATH="$$PATH:/usr/sbin" command -v $(name) >/dev/null || echo $(name))))
@@ -18,10 +19,10 @@ install: environment
 demo: install
 	@exec .venv/bin/databus demo
 
-test: install browser
+test: install test-tools
 	$(PYTEST)
 
-test-slow: install browser
+test-slow: install test-tools
 	$(PYTEST) -m slow
 	.venv/bin/python -m tests.on_postgres -m slow tests/end_to_end/test_schema_fuzzing.py
 
@@ -37,19 +38,21 @@ lint: environment
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	PYTHONPATH=. .venv/bin/databus makemigrations --check --dry-run --settings tests.settings
+	$(MANAGE) makemigrations --check --dry-run
 
-translations: environment
-	.venv/bin/python -m tests.translations
+# The compiled catalogue is committed, as Django's own are, so that installing Databús needs no gettext.
+translations: environment test-tools
+	cd backend && $(MANAGE) makemessages --locale es --no-location --no-obsolete --no-wrap && $(MANAGE) compilemessages
 
 environment: $(UV)
 	$(UV) sync --frozen --quiet --compile-bytecode
 
-# Where Chromium cannot be installed, the browser tests skip and say so.
-browser:
-	@if ! command -v chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
-		echo "Installing chromium with apt-get"; apt-get update -qq; \
-		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null || true; \
+# Where Chromium or gettext cannot be installed, the tests that need it skip and say so.
+test-tools: MISSING = $(if $(shell command -v chromium),,chromium) $(if $(shell command -v xgettext),,gettext)
+test-tools:
+	@if [ -n "$(strip $(MISSING))" ] && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		echo "Installing $(strip $(MISSING)) with apt-get"; apt-get update -qq; \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(MISSING) >/dev/null || true; \
 	fi
 
 # --target needs neither root nor the venv module, which Debian leaves out of its Python. Nor does it touch the system's

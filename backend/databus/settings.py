@@ -7,8 +7,9 @@ from typing import Any
 import django_stubs_ext
 
 from databus import keepalive, postgresql
-from databus.data_folder import DataFolder
+from databus.data_folder import SERVER_USER, DataFolder
 from databus.environment.reader import Environment
+from feed.timetable.clock import DAY_S
 
 django_stubs_ext.monkeypatch()
 
@@ -42,7 +43,7 @@ MQTT_TLS_CERT = env.text("MQTT_TLS_CERT")
 MQTT_TLS_KEY = env.text("MQTT_TLS_KEY")
 MQTT_TLS_BIND = env.host("MQTT_TLS_BIND", "0.0.0.0")
 MQTT_TLS_PORT = env.port("MQTT_TLS_PORT", 8883)
-MQTT_USERNAME = "databus"
+MQTT_USERNAME = SERVER_USER
 MQTT_PASSWORD = folder.secret("telemetry-broker")
 MQTT_ACCESS_DIR = DATA_DIR / "mqtt-access"
 MQTT_CONSUMER_ENABLED = env.flag("MQTT_CONSUMER_ENABLED", False)
@@ -118,7 +119,7 @@ if DATABUS_DOMAIN:
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = DATABUS_DOMAIN
     SECURE_REDIRECT_EXEMPT = [r"^api/health$", r"^metrics$"]  # for monitors on the same machine
-    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_SECONDS = 365 * DAY_S
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # Django
@@ -128,6 +129,7 @@ ROOT_URLCONF = "databus.urls"
 TIME_ZONE = CELERY_TIMEZONE
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("es", "Español")]
+LOCALE_PATHS = [Path(__file__).with_name("locale")]
 LOGIN_URL = "/login/"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
 MAP_TILE_URL = env.tile_url("MAP_TILE_URL")

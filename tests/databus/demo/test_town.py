@@ -5,6 +5,7 @@ import pytest
 
 from databus.demo import town
 from databus.demo.bus_motion import drive
+from feed.plan.plan import Plan
 from feed.timetable.geometry import Place, displacement
 from tests.town import at
 
@@ -25,13 +26,13 @@ def test_it_has_a_loop_and_routes_that_run_both_ways():
 def test_every_bus_has_a_trip_at_every_hour(block_id):
     for hour in range(24):
         now = at(f"{hour:02}:07")
-        instance = drive(TIMETABLE, block_id, now).instance
+        instance = drive(Plan(TIMETABLE), block_id, now).instance
         assert instance.departs_at - town.LAYOVER_S <= now <= instance.ends_at + town.LAYOVER_S
 
 
 @pytest.mark.parametrize("block_id", town.BLOCKS)
 def test_a_bus_drives_through_midnight_without_jumping_or_missing_a_trip(block_id):
-    moments = [drive(TIMETABLE, block_id, at("23:30") + second) for second in range(0, 3600, 10)]
+    moments = [drive(Plan(TIMETABLE), block_id, at("23:30") + second) for second in range(0, 3600, 10)]
     places = [Place(moment.position["latitude"], moment.position["longitude"]) for moment in moments]
     assert 30 < max(abs(displacement(before, *after)) for before, after in pairwise(places)) < 150
     trips = [instance for instance, _ in groupby(moment.instance for moment in moments)]

@@ -109,7 +109,7 @@ def test_a_run_under_way_goes_on_under_its_trips_new_id(agency, how):
     agency.import_schedule()
     agency.drive(from_s=180, **reported)
     run = Run.objects.get()
-    assert (run.trip_id, run.state, run.arrivals.count(), told()["1"]) == ("1", "In Progress", 2, "CD")
+    assert (run.trip_id, run.state, run.arrivals.latest("id").stop_id, told()["1"]) == ("1", "In Progress", "B", "CD")
 
 
 def test_runs_swap_ids_with_their_trips_and_none_is_left_on_another_trip(agency):

@@ -1,6 +1,10 @@
+from datetime import date
+
 import pytest
 from playwright.sync_api import expect
 
+from feed.changes import commands
+from feed.changes.alert_text import Author
 from tests.town import place
 
 MARKUP = "<img src=x class=injected>"
@@ -38,8 +42,8 @@ def test_names_and_alerts_stay_text_on_every_public_page(url, page):
 def test_a_wall_screen_follows_the_feeds_and_says_when_it_cannot(url, site, page):
     page.goto(f"{url}/stops/B/?screen")
     expect(page.locator(".departure.live")).to_contain_text("8 min")
-    site.now += 15
-    site.update({}, schedule_relationship="CANCELED")
+    site.set_clock("08:00:15")
+    commands.cancel(Author("dispatcher"), date(2027, 1, 4), "t")
     page.route("**/*?live", lambda route: route.abort())
     page.evaluate("dispatchEvent(new Event('online'))")
     expect(page.locator("#offline")).to_be_visible()

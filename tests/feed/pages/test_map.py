@@ -37,7 +37,7 @@ def test_a_bus_has_its_heading_delay_and_occupancy(site):
 def test_buses_leave_the_map_when_their_feed_goes_stale(site):
     site.open().publish("vehicle_positions", bus(site))
     assert site.client.get("/map/buses.json").json()["buses"]
-    site.now += 91
+    site.set_clock("08:01:31")
     assert site.client.get("/map/buses.json").json()["buses"] == []
     page = site.client.get("/").text
     assert "Live positions are not available" in page

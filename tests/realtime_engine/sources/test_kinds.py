@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from feed.plan.plan import Plan
 from feed.timetable.builder import load_timetable
 from realtime_engine.fleet.outcomes import Outcome
 from realtime_engine.sources.models import SOLE_DEVICE
@@ -139,7 +140,7 @@ def test_a_real_feed_of_positions_gives_predictions_for_its_trips(vendor, ask, t
     body = (CAPTURES / "raba-vehicle-positions.pb").read_bytes()
     feed = FeedMessage.FromString(body)
     time_machine.move_to(feed.header.timestamp, tick=False)
-    playback = Playback(load_timetable(CAPTURES.parent / "schedules/raba.zip"), TravelTimes())
+    playback = Playback(Plan(load_timetable(CAPTURES.parent / "schedules/raba.zip")), TravelTimes())
     for device_id, parsed in ask(vendor.source(body, kind="gtfs_realtime")).items():
         playback.take(replace(parsed.readings[0], vehicle_id=device_id))
     updates = [each.trip_update for each in playback.snapshot(feed.header.timestamp).trip_updates.entity]

@@ -1,6 +1,6 @@
 import time
 
-from feed.schedule import active
+from feed.changes.in_force import current_plan
 from realtime_engine import presence, tasks
 from realtime_engine.presence import Part
 from realtime_engine.runs.models import Run
@@ -13,7 +13,7 @@ from tests.town import place
 
 
 def due(agency, after_s):
-    return [event for _, event in overdue_runs(agency.redis, active.timetable(), time.time() + after_s)]
+    return [event for _, event in overdue_runs(agency.redis, current_plan(), time.time() + after_s)]
 
 
 def listen(agency, since):
@@ -52,4 +52,4 @@ def test_a_run_that_nobody_confirms_expires_even_though_its_vehicle_reports(agen
     run = Run.objects.get(id=agency.create_run().json()["run_id"]).for_core()
     now = run.opened_at + EXPIRED_S + 1
     track = Track(Fix("7", now, *place(0)))
-    assert overdue(run, track, active.timetable(), now, listening_since=0) is Event.TRACKING_EXPIRED
+    assert overdue(run, track, current_plan(), now, listening_since=0) is Event.TRACKING_EXPIRED
