@@ -1,10 +1,6 @@
-from datetime import date
-
 import pytest
 from playwright.sync_api import expect
 
-from feed.changes import commands
-from feed.changes.alert_text import Author
 from tests.town import place
 
 MARKUP = "<img src=x class=injected>"
@@ -43,11 +39,11 @@ def test_a_wall_screen_follows_the_feeds_and_says_when_it_cannot(url, site, page
     page.goto(f"{url}/stops/B/?screen")
     expect(page.locator(".departure.live")).to_contain_text("8 min")
     site.set_clock("08:00:15")
-    commands.cancel(Author("dispatcher"), date(2027, 1, 4), "t")
+    site.update({2: "SKIPPED"})
     page.route("**/*?live", lambda route: route.abort())
     page.evaluate("dispatchEvent(new Event('online'))")
     expect(page.locator("#offline")).to_be_visible()
     page.unroute("**/*?live")
     page.evaluate("dispatchEvent(new Event('online'))")
-    expect(page.locator(".departure.canceled")).to_contain_text("Cancelled")
+    expect(page.locator(".departure.skipped")).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()
