@@ -19,7 +19,7 @@ VEHICLES_PER_COMMAND = 5000  # a command line has a limit
 
 
 @dataclass(frozen=True)
-class Plan:
+class Load:
     vehicles: int
     interval_s: float
     seconds: int
@@ -30,30 +30,30 @@ class Plan:
     baseline: bool
 
 
-def run(plan: Plan, say: Callable[[str], None]) -> Report:
-    city, named = City(plan.vehicles, time.time(), WARM_UP_S + plan.seconds, plan.blocks), plan.vehicles - plan.auto
+def run(load: Load, say: Callable[[str], None]) -> Report:
+    city, named = City(load.vehicles, time.time(), WARM_UP_S + load.seconds, load.blocks), load.vehicles - load.auto
     with ExitStack() as cleanup:
         stack = ThrowawayStack(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="databus-benchmark-"))))
-        if plan.database == "postgresql":
+        if load.database == "postgresql":
             stack.env["DATABASE_URL"] = cleanup.enter_context(postgresql.throwaway(stack.folder))
         say("Importing the network, and adding its vehicles")
         secret = _load(stack, city)
         with _running(stack, city, named, secret) as phases:
             say("Signing the vehicles on")
-            phases.sign_on(named, plan.interval_s)
-            say(f"Measuring for {plan.seconds} s")
-            report = asdict(plan) | phases.steady(plan.vehicles, plan.interval_s, plan.seconds, plan.downloads)
-            if plan.baseline:
+            phases.sign_on(named, load.interval_s)
+            say(f"Measuring for {load.seconds} s")
+            report = asdict(load) | phases.steady(load.vehicles, load.interval_s, load.seconds, load.downloads)
+            if load.baseline:
                 say("Finding the highest sustained rate")
-                report["peak_per_s"] = phases.peak_per_s(plan.vehicles)
+                report["peak_per_s"] = phases.peak_per_s(load.vehicles)
             unprocessed, outcomes = phases.settle(), phases.metrics.outcomes
         unstored = outcomes.get(Outcome.ACCEPTED, 0) - int(stack.command("shell", "-v0", "-c", COUNT_STORED))
         report |= {"lost": unprocessed + unstored, "outcomes": outcomes}
-        if plan.baseline:
+        if load.baseline:
             say("Finding the highest sustained rate with one task per message")
             stack.env["TELEMETRY_BATCH_SIZE"] = "1"
             with _running(stack, city, named, secret) as phases:
-                report["baseline_per_s"] = phases.peak_per_s(plan.vehicles)
+                report["baseline_per_s"] = phases.peak_per_s(load.vehicles)
     return report
 
 

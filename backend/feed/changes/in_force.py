@@ -32,9 +32,10 @@ def current_changes(plan: Plan, now: float) -> list[Change]:
 
 def changes_left_behind() -> list[str]:
     """A sentence for each current change that has no effect on the active schedule."""
-    now, plan = time.time(), current_plan()
-    problems = [(change, change.problem(plan)) for change in current_changes(plan, now)] if plan else []
-    return [f"{str(each).capitalize()} ({each.headline(plan)}): {why}" for each, why in problems if why and plan]
+    if (plan := current_plan()) is None:
+        return []
+    problems = ((change, change.problem(plan)) for change in current_changes(plan, time.time()))
+    return [f"Not carried over: {change} ({change.headline(plan)}). {why}" for change, why in problems if why]
 
 
 def plan_of(timetable: Timetable) -> Plan:

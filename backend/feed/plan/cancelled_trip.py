@@ -1,6 +1,6 @@
 """A trip that is cancelled: alone, or with its block, its route or all of its service day."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,7 +38,8 @@ class CancelledTrip(Struct, frozen=True):
         return replace(instance, cancelled=True) if self._covers(instance) else instance
 
     def announced(self, plan: Plan, now: float) -> list[TripInstance]:
-        near = (self.day - plan.timetable.date_at(now)).days <= ANNOUNCED_AHEAD_DAYS
+        first, today = plan.timetable.days_between(now - LINGER_S, now)[0], plan.timetable.date_at(now)
+        near = first <= self.day <= today + timedelta(ANNOUNCED_AHEAD_DAYS)
         return [each for each in self.instances(plan) if each.ends_at + LINGER_S >= now] if near else []
 
     def instances(self, plan: Plan) -> list[TripInstance]:

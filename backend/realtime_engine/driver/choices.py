@@ -25,13 +25,12 @@ class Choice(NamedTuple):
 
 def describe(instance: TripInstance, vehicle_id: str, timetable: Timetable) -> Choice:
     trip = instance.trip
-    named = {"trip_id": trip.id} if trip.unscheduled else instance.key._asdict()  # it starts when it is confirmed
     return Choice(
         timetable.routes[trip.route_id],
         trip.destination,
         trip.pattern.stops[0].name,
         None if trip.unscheduled else datetime.fromtimestamp(instance.departs_at, timetable.zone),
-        urlencode({"vehicle": vehicle_id, **named}),
+        urlencode({"vehicle": vehicle_id, **_as_offered(instance)._asdict()}),
     )
 
 
@@ -39,16 +38,9 @@ def on_route(route_id: str, vehicle_id: str, plan: Plan, now: float) -> list[Cho
     """The offers near now, by departure. A trip that keeps no timetable is offered once."""
     taken = {run.key: run.vehicle_id for run in Run.objects.open().filter(route_id=route_id, origin=Origin.PERSON)}
     near = (each for each in trips_to_offer(plan, route_id, now) if is_near(each, now))
-    instances = {each.trip.id if each.trip.unscheduled else each.key: each for each in near}
-    return [
-        describe(each, vehicle_id, plan.timetable)._replace(taken_by=taken.get(each.key, ""))
-        for each in instances.values()
-        if not (
-            each.trip.unscheduled
-            and (starting := plan.instance(TripKey(each.trip.id, "", ""), now))
-            and starting.cancelled
-        )
-    ]
+    keys = dict.fromkeys(_as_offered(each) for each in near)
+    running = (each for each in (plan.instance(key, now) for key in keys) if each and not each.cancelled)
+    return [describe(each, vehicle_id, plan.timetable)._replace(taken_by=taken.get(each.key, "")) for each in running]
 
 
 def after(run: Run, plan: Plan) -> dict[str, Choice]:
@@ -58,3 +50,8 @@ def after(run: Run, plan: Plan) -> dict[str, Choice]:
     may_repeat = not instance.cancelled and (instance.trip.unscheduled or run.state != State.COMPLETED)
     offers = {"next": plan.following(instance), "again": instance if may_repeat else None}
     return {name: describe(each, run.vehicle_id, plan.timetable) for name, each in offers.items() if each}
+
+
+def _as_offered(instance: TripInstance) -> TripKey:
+    """A trip that keeps no timetable is named with no date or time, since it starts when it is confirmed."""
+    return TripKey(instance.trip.id, "", "") if instance.trip.unscheduled else instance.key

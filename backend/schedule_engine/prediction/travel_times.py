@@ -30,7 +30,7 @@ class TravelTimes:
         self.runs: dict[int, RunSoFar] = {}
 
     def learn(self, visit: Visit, zone: ZoneInfo) -> None:
-        """Take a visit in; each run's in order of arrival. One that is given again counts once."""
+        """Learn from a visit. Each run's must come in order of arrival, and one that is given again counts once."""
         run = self.runs.pop(visit.run_id, None) or RunSoFar()
         self.runs[visit.run_id] = run
         if len(self.runs) > MOST_RUNS:
@@ -46,7 +46,7 @@ class TravelTimes:
             self._learn_departure(stretch, visit, visit.departed_at, moment_of(visit.departed_at, zone))
 
     def pace(self, run_id: int | None, now: float) -> float:
-        """How long a run takes beside the usual. With no id, one that has yet to begin."""
+        """How long a run takes, as a share of the usual. With no id, the run is one that has yet to begin."""
         run = None if run_id is None else self.runs.get(run_id)
         return self.network.pacing.pace(run or RunSoFar(), now)
 

@@ -61,8 +61,8 @@ def test_a_change_that_cannot_follow_is_listed_touches_no_other_trip_and_returns
     made = post(agency, "cancellations", **key_of("later")).json()
     rename(agency, later=None, out="later")
     (line,) = imported()
-    assert all(words in line for words in (f"Cancellation {made['id']}", "later is cancelled", "no trip with the same"))
-    assert "Not carried over: Cancellation" in desk.get("/admin/").text
+    assert all(words in line for words in (f"cancellation {made['id']}", "later is cancelled", "no trip with the same"))
+    assert "Not carried over: cancellation" in desk.get("/admin/").text
     assert "no trip with the same route, stops and times" in desk.get("/dispatch/").text
     agency.dispatcher.patch(f"/api/alerts/{made['alert_id']}/", {"header": "Edited"}, "json")
     assert (told(), alerts()) == ({}, [])

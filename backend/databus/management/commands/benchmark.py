@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from databus.benchmark.phases import Report
-from databus.benchmark.run import Plan, run
+from databus.benchmark.run import Load, run
 from databus.stack import local, packages
 from databus.stack.servers import postgresql
 from realtime_engine.telemetry.flood_guard import MIN_SPACING_S
@@ -34,20 +34,20 @@ class Command(BaseCommand):
         add("--json", action="store_true", help="print one JSON object")
 
     def handle(self, **options: Any) -> None:
-        plan = Plan(**{field.name: options[field.name] for field in fields(Plan)})
+        load = Load(**{field.name: options[field.name] for field in fields(Load)})
         for name, value, least, most in (
-            ("vehicles", plan.vehicles, 1, MOST_VEHICLES),
-            ("interval", plan.interval_s, MIN_SPACING_S, LONGEST_INTERVAL_S),
-            ("seconds", plan.seconds, 1, MOST_SECONDS),
-            ("auto", plan.auto, 0, plan.vehicles),
-            ("downloads", plan.downloads, 0, MOST_DOWNLOADS),
+            ("vehicles", load.vehicles, 1, MOST_VEHICLES),
+            ("interval", load.interval_s, MIN_SPACING_S, LONGEST_INTERVAL_S),
+            ("seconds", load.seconds, 1, MOST_SECONDS),
+            ("auto", load.auto, 0, load.vehicles),
+            ("downloads", load.downloads, 0, MOST_DOWNLOADS),
         ):
             if not least <= value <= most:
                 raise CommandError(f"--{name} must be from {least} to {most}.")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the stack is stopped and deleted
-        database = [postgresql.PACKAGE] if plan.database == "postgresql" else []
+        database = [postgresql.PACKAGE] if load.database == "postgresql" else []
         packages.require([*local.PACKAGES, *database])
-        report = run(plan, lambda step: self.stderr.write(f"{step}...", style_func=str))
+        report = run(load, lambda step: self.stderr.write(f"{step}...", style_func=str))
         self.stdout.write(json.dumps(report) if options["json"] else "\n".join(_lines(report)))
 
 

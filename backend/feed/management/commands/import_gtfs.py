@@ -70,4 +70,4 @@ class Command(BaseCommand):
         if warning := version.expiry_warning() if version.activate_on else active.expiry_warning():
             self.stdout.write(self.style.WARNING(warning))
         for sentence in changes_left_behind():
-            self.stdout.write(self.style.WARNING(f"Not carried over: {sentence}"))
+            self.stdout.write(self.style.WARNING(sentence))
