@@ -14,6 +14,7 @@ EIGHT = int(at("08:00"))
 def stored_run(trip_id="out", route_id="R", opened_at=EIGHT - 60, start_date=MONDAY):
     opened = datetime.fromtimestamp(opened_at, UTC)
     return Run.objects.create(
+        origin="person",
         vehicle=Vehicle.objects.get_or_create(id="7")[0],
         trip_id=trip_id,
         start_date=start_date,

@@ -33,9 +33,8 @@ class ServiceTimeField(serializers.CharField):
             raise serializers.ValidationError(f"{error}.") from None
 
 
+# Apps send what they do not know as null or blank. A docstring here would describe every schema that uses this.
 class BlankIsAbsent:
-    """Ignores a field that is null or blank, which is how apps send what they do not know."""
-
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, dict):
             data = {name: value for name, value in data.items() if value not in (None, "")}

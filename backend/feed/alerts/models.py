@@ -88,6 +88,7 @@ class Alert(Text):
         db_index=True,
         help_text="Riders see only published alerts. One is archived when its last period ends.",
     )
+    withheld = models.BooleanField(default=False, editable=False)  # archived only while a change overrides it
     made_by = models.CharField(max_length=150, editable=False)
     made_at = models.DateTimeField(auto_now_add=True)
     edited_by = models.CharField(max_length=150, editable=False, blank=True)
@@ -105,6 +106,7 @@ class Alert(Text):
     def store(self, by: str, **parts: Iterable["Translation | Period | Entity"]) -> None:
         """Save it in someone's name. Any `translations`, `periods` or `entities` given replace those that it had."""
         setattr(self, "edited_by" if self.pk else "made_by", by)
+        self.withheld &= self.state == self.State.ARCHIVED
         self.save()
         for name, given in parts.items():
             stored, rows = getattr(self, name), list(given)

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -7,4 +5,8 @@ class ChangesConfig(AppConfig):
     name = "feed.changes"
 
     def ready(self) -> None:
-        import_module(f"{self.name}.commands")  # connects its receiver
+        from feed.changes.commands import carry_over
+        from feed.schedule.activation import schedule_replaced
+
+        # After the runs' receiver: whatever locks both a run and the revision must lock the run first.
+        schedule_replaced.connect(carry_over)

@@ -9,13 +9,12 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from feed.alerts.models import Alert
 from feed.changes.alert_text import Author, write_alert
-from feed.changes.in_force import plan_of, standing_since
+from feed.changes.in_force import current_changes, plan_of
 from feed.changes.models import STANDING, Cancellation, Change, Revision, ShortTurn, StopClosure
 from feed.plan.errors import RefusedError, require_known
 from feed.plan.handover import Handover
@@ -23,7 +22,6 @@ from feed.plan.instance import TripInstance
 from feed.plan.plan import Plan
 from feed.publishing import files, rebuilds
 from feed.schedule import active
-from feed.schedule.activation import schedule_replaced
 from feed.timetable.clock import parse_date
 from feed.timetable.timetable import Timetable
 
@@ -32,11 +30,12 @@ from feed.timetable.timetable import Timetable
 def revising(timetable: Timetable | None = None) -> Iterator[Plan]:
     """Let the block alter the stored changes, one such block at a time, and then have every part see the new plan."""
     with transaction.atomic():
-        _new_revision()  # which takes the lock, and keeps any plan read meanwhile from being mistaken for the old one
-        timetable = timetable or active.required_timetable()
-        yield plan_of(timetable)
+        Revision.objects.select_for_update().get_or_create(pk=1)
+        plan = plan_of(timetable or active.required_timetable())
+        _new_revision()  # so that a plan read inside the block is not cached as the old one
+        yield plan
         _new_revision()
-        _withhold_overridden_alerts(plan_of(timetable))
+        _withhold_overridden_alerts(plan_of(plan.timetable))
         rebuilds.on_commit(*files.REALTIME_FEEDS)
 
 
@@ -53,9 +52,8 @@ def cancel(
             return same
         cancellation = Cancellation(start_date=start_date, start_time=start_time, **ids)
         if not cancellation.instances(plan):
-            raise RefusedError(
-                {"start_date": gettext_noop("No such trip is left to run on %(date)s.")}, date=start_date
-            )
+            message = gettext_noop("No such trip is left to run on %(date)s.")
+            raise RefusedError({"start_date": message}, date=start_date)
         _make(cancellation, plan, author)
     return cancellation
 
@@ -110,17 +108,15 @@ def undo(change: Change, by: str) -> None:
         now = timezone.now()
         change.refresh_from_db()
         if type(change)._default_manager.filter(STANDING, pk=change.pk).update(undone_by=by, undone_at=now):
-            Alert.objects.filter(pk=change.alert_id or 0).update(
-                state=Alert.State.ARCHIVED, edited_by=by, edited_at=now
-            )
+            alert = Alert.objects.filter(pk=change.alert_id or 0)
+            alert.update(state=Alert.State.ARCHIVED, edited_by=by, edited_at=now)
 
 
-@receiver(schedule_replaced)
-def _carry_over(handover: Handover, **kwargs: Any) -> None:
+def carry_over(handover: Handover, **kwargs: Any) -> None:
+    """Have the current changes follow their trips into a new schedule."""
     with revising(handover.new):
-        for change in standing_since(handover.new.earliest_day(time.time())):
+        for change in current_changes(Plan(handover.old), time.time()):
             change.carry_over(handover)
-            change.save()
 
 
 def _make(change: Change, plan: Plan, author: Author) -> None:
@@ -138,15 +134,13 @@ def _write_alert(change: Change, plan: Plan, author: Author) -> None:
 
 
 def _new_revision() -> None:
-    Revision.objects.update_or_create(pk=1, defaults={"token": uuid4()})
+    Revision.objects.update(token=uuid4())
 
 
 def _withhold_overridden_alerts(plan: Plan) -> None:
-    """Archive an alert while another change makes it untrue. Having no editor marks it as one to bring back."""
-    changes = [each for each in standing_since(plan.timetable.earliest_day(time.time())) if each.alert_id]
+    """Archive a change's alert for as long as another change makes it untrue."""
+    changes = [each for each in current_changes(plan, time.time()) if each.alert_id]
     overridden = {each.alert_id for each in changes if each.is_overridden(plan)}
-    alerts = Alert.objects.filter(pk__in=[each.alert_id for each in changes])
-    alerts.published().filter(pk__in=overridden).update(state=Alert.State.ARCHIVED, edited_by="")
-    alerts.unended(timezone.now()).filter(state=Alert.State.ARCHIVED, edited_by="").exclude(pk__in=overridden).update(
-        state=Alert.State.PUBLISHED
-    )
+    Alert.objects.published().filter(pk__in=overridden).update(state=Alert.State.ARCHIVED, withheld=True)
+    restored = Alert.objects.filter(pk__in={each.alert_id for each in changes} - overridden, withheld=True)
+    restored.update(state=Alert.State.PUBLISHED, withheld=False)

@@ -31,7 +31,7 @@ class Directory:
 
     @cached_property
     def routes(self) -> list[Route]:
-        return in_order({self.timetable.routes[trip.route_id] for trip in self.timetable.trips.values()})
+        return in_order({self.timetable.routes[route_id] for route_id in self.timetable.trips_by_route})
 
     @cached_property
     def served(self) -> list[Stop]:

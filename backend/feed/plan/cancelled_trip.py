@@ -30,9 +30,10 @@ class CancelledTrip(Struct, frozen=True):
 
     def trips(self, timetable: Timetable) -> list[Trip]:
         if self.trip_id:
-            return [timetable.trips[self.trip_id]] if self.trip_id in timetable.trips else []
-        trips = timetable.blocks.get(self.block_id, []) if self.block_id else timetable.trips.values()
-        return [trip for trip in trips if self.route_id in ("", trip.route_id) and timetable.runs_on(trip, self.day)]
+            return timetable.trips_named(self.trip_id)
+        named = timetable.blocks.get(self.block_id) if self.block_id else timetable.trips_by_route.get(self.route_id)
+        trips = named or () if self.block_id or self.route_id else timetable.trips.values()
+        return [trip for trip in trips if timetable.runs_on(trip, self.day)]
 
     def apply(self, instance: TripInstance) -> TripInstance:
         return replace(instance, cancelled=True) if self._covers(instance) else instance

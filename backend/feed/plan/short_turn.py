@@ -15,7 +15,7 @@ class ShortenedTrip(Struct, frozen=True):
     stop_sequence: int
 
     def trips(self, timetable: Timetable) -> list[Trip]:
-        return [timetable.trips[self.key.trip_id]] if self.key.trip_id in timetable.trips else []
+        return timetable.trips_named(self.key.trip_id)
 
     def apply(self, instance: TripInstance) -> TripInstance:
         index = instance.trip.index_of(self.stop_id, self.stop_sequence) if instance.is_named_by(self.key) else None

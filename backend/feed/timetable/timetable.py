@@ -1,17 +1,20 @@
 """One schedule version as it was printed. What runs on a given day is a question for the plan."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from operator import attrgetter
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from feed.timetable.calendar import Service
 from feed.timetable.clock import DAY_S
 from feed.timetable.network import Pattern, Route, Stop
 from feed.timetable.trips import StopCall, Trip
+
+Key = TypeVar("Key")
 
 
 @dataclass(eq=False)
@@ -39,6 +42,10 @@ class Timetable:
         """The oldest service day that can still matter. A long-distance trip may be under way on its third day."""
         return self.date_at(now) - timedelta(3)
 
+    def trips_named(self, trip_id: str) -> list[Trip]:
+        """The trip with this id, or nothing."""
+        return [self.trips[trip_id]] if trip_id in self.trips else []
+
     def calls_at(self, stop_id: str) -> Iterator[StopCall]:
         """Every trip's calls at a stop, or at any platform of a station."""
         return (StopCall(trip, at) for pattern, at in self.served.get(stop_id, ()) for trip in self.patterns[pattern])
@@ -46,18 +53,16 @@ class Timetable:
     @cached_property
     def blocks(self) -> dict[str, list[Trip]]:
         """Each block's trips, of every service, by start."""
-        blocks = defaultdict(list)
-        for trip in sorted(self.trips.values(), key=attrgetter("start_s")):
-            if trip.block_id:
-                blocks[trip.block_id].append(trip)
-        return dict(blocks)
+        by_start = sorted(self.trips.values(), key=attrgetter("start_s"))
+        return grouped((trip for trip in by_start if trip.block_id), attrgetter("block_id"))
+
+    @cached_property
+    def trips_by_route(self) -> dict[str, list[Trip]]:
+        return grouped(self.trips.values(), attrgetter("route_id"))
 
     @cached_property
     def patterns(self) -> dict[Pattern, list[Trip]]:
-        patterns = defaultdict(list)
-        for trip in self.trips.values():
-            patterns[trip.pattern].append(trip)
-        return dict(patterns)
+        return grouped(self.trips.values(), attrgetter("pattern"))
 
     @cached_property
     def served(self) -> dict[str, list[tuple[Pattern, int]]]:
@@ -77,3 +82,10 @@ class Timetable:
     def _latest_end_s(self) -> float:
         ends_s = (max(trip.starts_s()) + trip.timing.given_arrivals_s[-1] for trip in self.trips.values())
         return float(max(ends_s, default=0))
+
+
+def grouped(trips: Iterable[Trip], key: Callable[[Trip], Key]) -> dict[Key, list[Trip]]:
+    groups = defaultdict(list)
+    for trip in trips:
+        groups[key(trip)].append(trip)
+    return dict(groups)

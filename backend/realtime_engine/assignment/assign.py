@@ -4,12 +4,12 @@ from copy import copy
 
 from feed.plan.plan import Plan
 from feed.timetable.trips import TripKey
-from realtime_engine.assignment import hypotheses, parked_vehicle, ranking
+from realtime_engine.assignment import hypotheses, ranking, standing_vehicle
 from realtime_engine.assignment.candidates import Candidate
-from realtime_engine.assignment.layover import may_be_waiting
 from realtime_engine.assignment.reasons import reason
 from realtime_engine.assignment.rivals import RankedCandidates, among_others
 from realtime_engine.assignment.run_store import RunStore
+from realtime_engine.assignment.standing_vehicle import may_be_waiting
 from realtime_engine.assignment.state import Chance, Search, VehicleState
 from realtime_engine.assignment.succession import arrive
 from realtime_engine.tracking import matcher
@@ -49,7 +49,7 @@ def assign(fix: Fix, track: VehicleState, run: OpenRun | None, plan: Plan, run_s
     """Weigh a fix, and open or end the vehicle's automatic run if need be. The track is left as it was."""
     search, now = copy(track.search) or Search(fix, fix.timestamp, fix.timestamp), fix.timestamp
     just_arrived = search.arrival is not None and search.arrival.at == now
-    parked_vehicle.note_berth(search, fix)
+    standing_vehicle.note_berth(search, fix)
     if now - search.seen_at > EXPIRED_S:
         search.since, search.fix, search.seen_at = now, fix, now
     if run and search.held != run.key and not just_arrived:  # what was remembered has been lost
@@ -60,7 +60,7 @@ def assign(fix: Fix, track: VehicleState, run: OpenRun | None, plan: Plan, run_s
         candidates = ranking.take_step(fix, search, plan, has_run=run is not None)
     else:
         search.seen_at = now
-        if run and parked_vehicle.is_parked(search, track.progress_of(run)):
+        if run and standing_vehicle.is_parked(search, track.progress_of(run)):
             run_store.move(run, ending_event(run, track, plan), now)
             return search
         if now - search.asked_at < ASKED_EVERY_S or not may_be_waiting(search):

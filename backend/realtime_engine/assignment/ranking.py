@@ -7,7 +7,7 @@ from feed.timetable.trips import TripKey
 from realtime_engine.assignment import hypotheses
 from realtime_engine.assignment.atlas import Departures, atlas_of, departures_around
 from realtime_engine.assignment.candidates import Candidate, candidates_of
-from realtime_engine.assignment.layover import awaited
+from realtime_engine.assignment.standing_vehicle import awaited
 from realtime_engine.assignment.state import Hypothesis, Search
 from realtime_engine.assignment.succession import arrive
 from realtime_engine.tracking.fix import Fix

@@ -105,7 +105,10 @@ def act(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, id=run_id, operator=request.user)
     events = ACTIONS.get(request.POST.get("action", ""), ())
     if event := next((each for each in events if next_state(State(run.state), each)), None):
-        commands.apply(run.id, event, Author(request.user.get_username(), publish_alert=False))
+        try:
+            commands.apply(run.id, event, Author(request.user.get_username(), publish_alert=False))
+        except RefusedError as refusal:
+            messages.error(request, in_a_sentence(refusal))
     return redirect("driver:home")
 
 

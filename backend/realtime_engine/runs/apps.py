@@ -7,5 +7,5 @@ class RunsConfig(AppConfig):
     name = "realtime_engine.runs"
 
     def ready(self) -> None:
-        for module in ("mirror", "commands"):
+        for module in ("carry_over", "mirror"):
             import_module(f"{self.name}.{module}")  # connects its receivers

@@ -1,4 +1,4 @@
-"""What is done to runs from outside tracking: signing on, sending an event, and following a new schedule."""
+"""What is done to runs from outside tracking: signing on, and sending an event."""
 
 import time
 from collections.abc import Mapping
@@ -7,17 +7,13 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
-from django.dispatch import receiver
-from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from feed.changes.alert_text import Author
 from feed.changes.in_force import current_plan
 from feed.plan.errors import RefusedError
-from feed.plan.handover import Handover
 from feed.plan.instance import TripInstance
 from feed.plan.plan import Plan
-from feed.schedule.activation import schedule_replaced
 from realtime_engine.fleet import tracks
 from realtime_engine.pipeline.whole_block import carry_on
 from realtime_engine.runs import transitions
@@ -58,6 +54,8 @@ def sign_on(
     with transaction.atomic():
         for rival in Run.objects.open().filter(rivals).select_for_update(no_key=True).for_core():
             event = ending_event(rival, tracks.latest(rival.vehicle_id), plan)
+            if event is Event.SHORT_TURNED and rival.key == instance.key:
+                event = Event.REASSIGNED  # the order to turn passes to the new run
             finishing = event is Event.COMPLETED and rival.key != instance.key
             if not (reassign or finishing or rival.origin is not Origin.PERSON):
                 raise _in_the_way(rival, vehicle_id, instance)
@@ -79,10 +77,13 @@ def apply(
 ) -> bool:
     """Apply an event to a run in whatever state it is. One that has been applied before succeeds, and does nothing."""
     while (run := Run.objects.get(id=run_id).for_core()) and next_state(run.state, event):
+        plan = current_plan()
+        if event is Event.CONFIRMED and plan and (instance := plan.instance(run.key)):
+            require_running(instance)
         with transaction.atomic():
             if moved := transitions.move(run, event, now := time.time(), actor=by.name, details=details, ended_by=by):
                 goes_on = run.whole_block and not ends_block and event in VEHICLE_GOES_ON and run.state in UNDER_WAY
-                if goes_on and (plan := current_plan()):
+                if goes_on and plan:
                     carry_on(moved, None, now, plan, SqlRunStore([run.vehicle_id]))
                 return True
     return Transition.objects.filter(run_id=run_id, event=event).exists()
@@ -92,22 +93,6 @@ def end(run_id: int, by: str) -> bool:
     """End a run, and its block, on a person's word, by the event that suits its state."""
     events = Event.REJECTED, Event.CANCEL, Event.COMPLETED
     return any(apply(run_id, event, Author(by), ends_block=True) for event in events)
-
-
-@receiver(schedule_replaced)
-def _carry_runs_over(handover: Handover, **kwargs: Any) -> None:
-    """Rename the trips of open runs. A run whose trip is gone stays open, unless its id now means another trip."""
-    runs, printed, renamed = Run.objects.open().select_for_update(no_key=True).for_core(), Plan(handover.new), {}
-    successors = {run: handover.trip(run.key) for run in runs}
-    taken = {key for run, (key, _) in successors.items() if key != run.key}
-    for run, (key, lost_digest) in successors.items():
-        if key != run.key:
-            renamed[run.id] = key
-        elif key in taken or (lost_digest and printed.instance(key)):
-            transitions.move(run, Event.REASSIGNED, time.time())
-    Run.objects.filter(id__in=renamed).update(ended_at=timezone.now())  # out of the unique index, as ids may swap
-    for run_id, key in renamed.items():
-        Run.objects.filter(id=run_id).update(**key._asdict(), ended_at=None)
 
 
 def _in_the_way(rival: OpenRun, vehicle_id: str, instance: TripInstance) -> RunInTheWayError:

@@ -13,8 +13,7 @@ AHEAD_S = 3 * 3600  # and from this long before it starts
 def trips_to_offer(plan: Plan, route_id: str, now: float, day: date | None = None) -> list[TripInstance]:
     """A route's trips that are not cancelled, by departure: a service day's, or else today's and those near now."""
     require_known(plan.timetable, route_id=route_id)
-    trips = [trip for trip in plan.timetable.trips.values() if trip.route_id == route_id]
-    own = day or plan.timetable.date_at(now)
+    trips, own = plan.timetable.trips_by_route.get(route_id, ()), day or plan.timetable.date_at(now)
     offered = [
         instance
         for each in ([day] if day else plan.timetable.days_between(now - BEHIND_S, now + AHEAD_S))

@@ -18,7 +18,7 @@ from realtime_engine.tracking.progress import Progress, StopStatus
 def turning_points(instance: TripInstance) -> range:
     """The indexes of the stops at which the trip can still be told to turn."""
     run = Run.objects.open().on(instance.key).first()
-    if run is None and instance.trip.unscheduled:
+    if run is None and (instance.trip.unscheduled or ShortTurn.standing_on(instance.key).exclude(run_id=None)):
         return range(0)
     progress = _progress(run.for_core(), instance) if run else None
     return range(max(progress.stop_index if progress else 0, 1), len(instance.trip.pattern.stops) - 1)

@@ -12,8 +12,8 @@ from realtime_engine.runs.models import Run
 from realtime_engine.tracking.lifecycle import OVER, EndedRun, State
 from realtime_engine.tracking.track import Track
 from schedule_engine.learning.follower import Follower
+from schedule_engine.prediction.sightings import VehicleOnRun
 from schedule_engine.prediction.travel_times import TravelTimes
-from schedule_engine.prediction.values import VehicleOnRun
 
 _follower = Follower()
 
@@ -39,4 +39,4 @@ class LiveFleet:
         return [EndedRun(name, TripKey(*key), State(state), at.timestamp()) for name, *key, state, at in rows]
 
     def learnt(self) -> TravelTimes:
-        return _follower.knowledge(self.zone, self.now)
+        return _follower.travel_times(self.zone, self.now)

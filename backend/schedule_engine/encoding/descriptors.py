@@ -3,7 +3,7 @@
 from google.transit.gtfs_realtime_pb2 import FeedHeader, FeedMessage, TripDescriptor, VehicleDescriptor
 
 from feed.plan.instance import TripInstance
-from schedule_engine.prediction.values import VehicleOnRun
+from schedule_engine.prediction.sightings import VehicleOnRun
 
 
 def empty_feed(feed_version: str, now: float) -> FeedMessage:

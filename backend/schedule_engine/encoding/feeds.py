@@ -13,9 +13,9 @@ from realtime_engine.tracking.lifecycle import EndedRun
 from schedule_engine.encoding.trip_updates import trip_updates
 from schedule_engine.encoding.vehicle_positions import vehicle_positions
 from schedule_engine.prediction.predict import BETWEEN_RUNS_S, predict
-from schedule_engine.prediction.sightings import sight
+from schedule_engine.prediction.sightings import Sighting, VehicleOnRun, sight
 from schedule_engine.prediction.travel_times import TravelTimes
-from schedule_engine.prediction.values import Sighting, TripPrediction, VehicleOnRun
+from schedule_engine.prediction.trip_prediction import TripPrediction
 
 FeedName = Literal["vehicle_positions", "trip_updates"]
 
@@ -31,6 +31,7 @@ class Fleet(Protocol):
 
 
 def build_feed(name: FeedName, plan: Plan, fleet: Fleet, now: int) -> FeedMessage:
+    """Make one feed as it stands at a moment. TripUpdates also lists the changed trips that have no vehicle."""
     sightings, version = sight(fleet.vehicles(), plan, now), plan.timetable.feed_version
     if name == "vehicle_positions":
         return vehicle_positions(_as_predicted(sightings, plan, fleet, now), version, now)

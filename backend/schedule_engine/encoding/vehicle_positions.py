@@ -8,8 +8,17 @@ from feed.plan.instance import TripInstance
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.progress import Progress, StopStatus
 from schedule_engine.encoding.descriptors import describe_trip, describe_vehicle, empty_feed
-from schedule_engine.prediction.sightings import crowding, occupancy_percentage
-from schedule_engine.prediction.values import Sighting
+from schedule_engine.prediction.sightings import Sighting, VehicleOnRun
+
+OCCUPANCY_FRESH_S = 1800.0  # counters often report only when the doors open
+CROWDED_FROM_PERCENT = {
+    VehiclePosition.FULL: 100,
+    VehiclePosition.CRUSHED_STANDING_ROOM_ONLY: 90,
+    VehiclePosition.STANDING_ROOM_ONLY: 70,
+    VehiclePosition.FEW_SEATS_AVAILABLE: 40,
+    VehiclePosition.MANY_SEATS_AVAILABLE: 1,
+    VehiclePosition.EMPTY: 0,
+}
 
 
 def vehicle_positions(sightings: Iterable[Sighting], feed_version: str, now: float) -> FeedMessage:
@@ -24,7 +33,8 @@ def vehicle_positions(sightings: Iterable[Sighting], feed_version: str, now: flo
             describe_trip(entity.trip, instance)
             _name_next_stop(entity, progress, instance)
         if (percentage := occupancy_percentage(vehicle, now)) is not None:
-            entity.occupancy_percentage, entity.occupancy_status = percentage, crowding(percentage)
+            entity.occupancy_percentage = percentage
+            entity.occupancy_status = next(each for each, least in CROWDED_FROM_PERCENT.items() if percentage >= least)
     return feed
 
 
@@ -45,3 +55,15 @@ def _locate(position: Position, fix: Fix) -> None:
         position.speed = fix.speed_mps
     if fix.odometer_m is not None:
         position.odometer = fix.odometer_m
+
+
+def occupancy_percentage(vehicle: VehicleOnRun, now: float) -> int | None:
+    """How full the vehicle is, as reported or from a count and the vehicle's capacity. None if unknown or old."""
+    occupancy = vehicle.occupancy
+    if occupancy is None or now - occupancy.timestamp > OCCUPANCY_FRESH_S:
+        return None
+    if occupancy.percentage is not None or occupancy.count is None:
+        return occupancy.percentage
+    if occupancy.count == 0:
+        return 0
+    return max(round(100 * occupancy.count / vehicle.capacity), 1) if vehicle.capacity else None

@@ -18,7 +18,7 @@ class Follower:
         self._lineage: UUID | None = None
         self._settled_until = 0.0
 
-    def knowledge(self, zone: ZoneInfo, now: float) -> TravelTimes:
+    def travel_times(self, zone: ZoneInfo, now: float) -> TravelTimes:
         """Learn from the next page of arrivals, and return the travel times. A backlog takes several calls."""
         head = checkpoints.current()
         if head.lineage != self._lineage or self._settled_until + BEHIND_S < head.settled_until <= now:

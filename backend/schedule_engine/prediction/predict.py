@@ -11,10 +11,11 @@ from feed.plan.plan import Plan
 from realtime_engine.tracking.lifecycle import EndedRun, State
 from realtime_engine.tracking.progress import Progress
 from schedule_engine.prediction.propagation import propagate
+from schedule_engine.prediction.sightings import Sighting, VehicleOnRun
 from schedule_engine.prediction.starts import Start, before_leaving, is_yet_to_leave, on_next_trip, under_way
 from schedule_engine.prediction.travel_time_table import table_of
 from schedule_engine.prediction.travel_times import TravelTimes
-from schedule_engine.prediction.values import Integers, Sighting, TripPrediction, VehicleOnRun
+from schedule_engine.prediction.trip_prediction import Integers, TripPrediction
 
 BETWEEN_RUNS_S = 1800.0  # for this long after a run, its vehicle is expected on the block's next trip
 OVERDUE_S = 300.0  # but not once that trip should have left this long ago

@@ -9,7 +9,7 @@ from feed.timetable.geometry import Floats
 from schedule_engine.prediction.starts import Start
 from schedule_engine.prediction.stretches import Network
 from schedule_engine.prediction.travel_time_table import TravelTimeTable
-from schedule_engine.prediction.values import Integers
+from schedule_engine.prediction.trip_prediction import Integers
 
 LEAN = 0.85  # standard deviations early: most buses then come after their time, not before
 MOST_LEAN_S = 50.0  # beyond this, the wait that it adds costs more than the buses that it saves

@@ -1,34 +1,35 @@
-"""Which vehicles the public sees, and how full they are."""
+"""The vehicles that have runs, and which of them the public may see."""
 
 from collections.abc import Iterable
-from enum import IntEnum
 
+from msgspec import Struct
+
+from feed.plan.instance import TripInstance
 from feed.plan.plan import Plan
+from realtime_engine.tracking.fix import Occupancy
+from realtime_engine.tracking.lifecycle import OpenRun
 from realtime_engine.tracking.placement import carried_over
+from realtime_engine.tracking.progress import Progress
 from realtime_engine.tracking.silence import is_visible
-from schedule_engine.prediction.values import Sighting, VehicleOnRun
-
-OCCUPANCY_FRESH_S = 1800.0  # counters often report only when the doors open
+from realtime_engine.tracking.track import Track
 
 
-class Crowding(IntEnum):
-    """Named and numbered as GTFS Realtime's occupancy status."""
+class VehicleOnRun(Struct, frozen=True):
+    """A vehicle that has a run."""
 
-    EMPTY = 0
-    MANY_SEATS_AVAILABLE = 1
-    FEW_SEATS_AVAILABLE = 2
-    STANDING_ROOM_ONLY = 3
-    CRUSHED_STANDING_ROOM_ONLY = 4
-    FULL = 5
+    run: OpenRun
+    track: Track
+    occupancy: Occupancy | None = None
+    capacity: int | None = None
+    label: str = ""
 
 
-CROWDED_FROM_PERCENT = {
-    Crowding.FULL: 100,
-    Crowding.CRUSHED_STANDING_ROOM_ONLY: 90,
-    Crowding.STANDING_ROOM_ONLY: 70,
-    Crowding.FEW_SEATS_AVAILABLE: 40,
-    Crowding.MANY_SEATS_AVAILABLE: 1,
-}
+class Sighting(Struct, frozen=True):
+    """A vehicle that the public may see."""
+
+    vehicle: VehicleOnRun
+    progress: Progress  # in terms of the active schedule
+    instance: TripInstance | None  # None once the active schedule lacks the run's trip
 
 
 def sight(vehicles: Iterable[VehicleOnRun], plan: Plan, now: float) -> list[Sighting]:
@@ -39,19 +40,3 @@ def sight(vehicles: Iterable[VehicleOnRun], plan: Plan, now: float) -> list[Sigh
             instance = plan.instance(vehicle.run.key)
             sightings.append(Sighting(vehicle, carried_over(vehicle.track.progress, instance), instance))
     return sightings
-
-
-def occupancy_percentage(vehicle: VehicleOnRun, now: float) -> int | None:
-    """As reported, or from a count and the vehicle's capacity. None if unknown or old."""
-    occupancy = vehicle.occupancy
-    if occupancy is None or now - occupancy.timestamp > OCCUPANCY_FRESH_S:
-        return None
-    if occupancy.percentage is not None or occupancy.count is None:
-        return occupancy.percentage
-    if occupancy.count == 0:
-        return 0
-    return max(round(100 * occupancy.count / vehicle.capacity), 1) if vehicle.capacity else None
-
-
-def crowding(percentage: int) -> Crowding:
-    return next((status for status, least in CROWDED_FROM_PERCENT.items() if percentage >= least), Crowding.EMPTY)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple, get_args
 
 from google.transit.gtfs_realtime_pb2 import FeedMessage
@@ -14,9 +15,11 @@ from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import EndedRun
 from realtime_engine.tracking.silence import SCAN_EVERY_S, overdue
 from schedule_engine.encoding.feeds import FeedName, build_feed
+from schedule_engine.prediction.sightings import VehicleOnRun
 from schedule_engine.prediction.travel_times import TravelTimes
-from schedule_engine.prediction.values import VehicleOnRun
 from schedule_engine.replay.run_store import MemoryRunStore
+
+FEEDS = get_args(FeedName)
 
 
 class Snapshot(NamedTuple):
@@ -59,7 +62,7 @@ class Playback:
 
     def snapshot(self, now: int) -> Snapshot:
         self._scan_until(now)
-        return Snapshot(now, *(build_feed(name, self.plan, self, now) for name in get_args(FeedName)))
+        return Snapshot(now, *(build_feed(name, self.plan, self, now) for name in FEEDS))
 
     def play(self, fixes: Iterable[Fix], every_s: int) -> Iterator[Snapshot]:
         """A snapshot at each multiple of `every_s`. A stretch with no vehicle and no fix has only its first."""
@@ -90,3 +93,18 @@ class Playback:
         if self.plan.instance(label(fix), fix.timestamp) is None:
             return "the schedule does not run that trip on that day"
         return "the trip was over, or another vehicle had it"
+
+
+def write_snapshots(snapshots: Iterable[Snapshot], folder: Path) -> int:
+    """Write snapshots in place of any earlier replay's, and say how many there were."""
+    for name in FEEDS:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for earlier in (folder / name).glob("*.pb"):
+            if earlier.stem.isdigit():
+                earlier.unlink()
+    count = 0
+    for moment, *feeds in snapshots:
+        for name, feed in zip(FEEDS, feeds, strict=True):
+            (folder / name / f"{moment}.pb").write_bytes(feed.SerializeToString(deterministic=True))
+        count += 1
+    return count

@@ -71,6 +71,16 @@ def test_a_cancelled_trip_is_not_offered_and_is_refused_with_the_reason_until_th
     assert (offered(), agency.create_run(trip_id="back").status_code) == (before, 200)
 
 
+def test_a_run_cannot_be_confirmed_once_its_trip_is_cancelled(agency, client):
+    client.force_login(User.objects.create_user("driver"))
+    run_id = agency.create_run(operator_id="driver").json()["run_id"]
+    undo = cancel(agency, "out")
+    assert agency.send_event(run_id, "run_confirmed_by_operator").status_code == 422
+    assert "is cancelled" in client.post(f"/driver/runs/{run_id}/", {"action": "confirm"}, follow=True).text
+    undo()
+    assert agency.send_event(run_id, "run_confirmed_by_operator").status_code == 200
+
+
 def test_a_board_left_open_assigns_no_vehicle_to_a_trip_since_cancelled(agency, desk):
     cancel(agency, "back")
     page = desk.post("/dispatch/trip/", {"form": "assign", "vehicle": "7"}, query_params=key_of("back"), follow=True)
@@ -91,15 +101,25 @@ def test_a_closed_stop_is_in_neither_feed_and_gets_no_arrival(agency):
 def test_a_trip_has_one_alert_through_a_turn_an_interruption_a_relief_bus_and_a_cancellation(agency):
     run = agency.start_run()
     agency.drive()
-    post(agency, "short-turns", **key_of("out"), stop_id="C")
+    alert_id = post(agency, "short-turns", **key_of("out"), stop_id="C").json()["alert_id"]
     agency.send_event(run.id, "run_interrupted")
+    assert post(agency, "short-turns", **key_of("out"), stop_id="B").status_code == 422
     assert (headers(), updates()["out"]) == (["goes no farther than Stop B"], "cd")
     agency.start_run("8")
     assert (headers(), updates()["out"]) == (["goes no farther than Stop C"], "d")
     undo = cancel(agency, "out")
+    agency.dispatcher.patch(f"/api/alerts/{alert_id}/", {"description": "Edited meanwhile"}, "json")
     assert headers() == ["is cancelled"]
     undo()
     assert headers() == ["goes no farther than Stop C"]
+
+
+def test_swapping_the_bus_just_before_a_turn_keeps_the_order(agency):
+    agency.start_run()
+    post(agency, "short-turns", **key_of("out"), stop_id="B")
+    agency.drive(to_s=160)
+    agency.start_run("8", reassign=True)
+    assert (headers(), updates()["out"]) == (["goes no farther than Stop B"], "cd")
 
 
 def test_an_alert_that_a_dispatcher_archived_is_not_brought_back(agency):

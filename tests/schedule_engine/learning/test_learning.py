@@ -26,7 +26,7 @@ def taught(visits):
 
 
 def known(now, follower=None):
-    return (follower or Follower()).knowledge(ZONE, now).dump()
+    return (follower or Follower()).travel_times(ZONE, now).dump()
 
 
 def store_all(now):

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -32,9 +33,17 @@ class Cancellation(DatedChange):
         return [] if self.lost_digest else self.rule().instances(plan)
 
     def carry_over(self, handover: Handover) -> None:
-        super().carry_over(handover)
-        if self.block_id:
-            self.block_id, self.lost_digest = handover.block(self.block_id, self.start_date, self.lost_digest)
+        """A block that no longer has the same trips gives way to a cancellation of each trip that it had."""
+        if not self.block_id:
+            return super().carry_over(handover)
+        if block_id := handover.block(self.block_id, self.start_date):
+            self.block_id = block_id
+        else:
+            self.undone_at = timezone.now()
+            kept = {name: getattr(self, name) for name in ("start_date", "made_by", "made_at", "alert")}
+            for key in (each.key for each in self.instances(Plan(handover.old))):
+                Cancellation(trip_id=key.trip_id, start_time=key.start_time, **kept).carry_over(handover)
+        return self.save()
 
     def headline(self, plan: Plan) -> str:
         names = {"day": date_format(self.start_date, "MONTH_DAY_FORMAT"), "route": route_name(self.route_id, plan)}

@@ -15,15 +15,15 @@ from feed.changes.alert_text import AlertScope, describe_trip
 from feed.plan.errors import RefusedError, require_known
 from feed.plan.handover import Handover
 from feed.plan.instance import TripInstance
-from feed.plan.plan import Plan, Rule
-from feed.timetable.clock import format_date
+from feed.plan.plan import LINGER_S, Plan, Rule
+from feed.timetable.clock import day_start, format_date, parse_time
 from feed.timetable.trips import TripKey
 
 STANDING = Q(undone_at=None)
 
 
 class Revision(models.Model):
-    """One row, whose token changes with every change. It is random, so a transaction that fails uses none up."""
+    """One row, whose token names the present state of the changes. A random one is never reused after a rollback."""
 
     token = models.UUIDField(default=uuid4)
 
@@ -40,7 +40,7 @@ class Change(models.Model):
     undone_at = models.DateTimeField(null=True, editable=False)
     alert = models.ForeignKey(Alert, models.SET_NULL, null=True, editable=False, related_name="+")
 
-    lost_digest: Any = ""  # set while the active schedule lacks the trip or block that it named: see `Handover`
+    lost_digest: Any = ""  # set while the active schedule lacks the trip that it named: see `Handover`
 
     class Meta:
         abstract = True
@@ -86,7 +86,7 @@ class Change(models.Model):
         return False
 
     def carry_over(self, handover: Handover) -> None:
-        """Take the names that a new schedule gives to its trips."""
+        """Store the names that a new schedule gives to its trips."""
 
     def problem(self, plan: Plan) -> str:
         """Why it has no effect on the active schedule, or blank."""
@@ -113,11 +113,16 @@ class DatedChange(Change):
         return TripKey(self.trip_id, format_date(self.start_date), self.start_time)
 
     def is_current(self, plan: Plan, now: float) -> bool:
-        return self.start_date >= plan.timetable.date_at(now) or any(self.rule().announced(plan, now))
+        if self.start_date >= plan.timetable.date_at(now):
+            return True
+        if self.lost_digest:  # all that is known of its trip is when it was to start
+            return day_start(self.start_date, plan.timetable.zone) + parse_time(self.start_time) + LINGER_S >= now
+        return any(self.rule().announced(plan, now))
 
     def carry_over(self, handover: Handover) -> None:
         if self.trip_id:
             (self.trip_id, _, self.start_time), self.lost_digest = handover.trip(self.key, self.lost_digest)
+            self.save()
 
     def problem(self, plan: Plan) -> str:
         if self.lost_digest or (self.trip_id and not self.instances(plan)):

@@ -18,7 +18,7 @@ from feed.plan.instance import TripInstance
 from realtime_engine.fleet.models import Vehicle
 from realtime_engine.runs import transitions
 from realtime_engine.runs.api.events import RunStateSerializer, state_response
-from realtime_engine.runs.commands import require_running, sign_on
+from realtime_engine.runs.commands import sign_on
 from realtime_engine.tracking.lifecycle import Origin
 
 
@@ -76,13 +76,12 @@ def _operator(user: User, name: str | None) -> User | None:
 
 
 def _check_against(instance: TripInstance, asked: dict[str, Any]) -> None:
-    require_running(instance)
     trip = instance.trip
     facts = {
         "route_id": trip.route_id,
         "shape_id": trip.shape_id or None,
         "direction_id": trip.direction_id,
-        "schedule_relationship": instance.relationship,
+        "schedule_relationship": None if instance.cancelled else instance.relationship,
     }
     if wrong := [name for name, fact in facts.items() if fact is not None and asked.get(name, fact) != fact]:
         raise RefusedError(

@@ -2,12 +2,11 @@
 
 from rest_framework import serializers
 
-from feed.alerts.serializers import Values
+from feed.alerts.api import Values
 from feed.api_fields import ServiceDateField, ServiceTimeField
-from feed.changes.api import ChangeViewSet, described
+from feed.changes.api import DATE_HELP, TIME_HELP, ChangeSerializer, ChangeViewSet, described, id_field
 from feed.changes.in_force import required_plan
 from feed.changes.models import STANDING, ShortTurn
-from feed.changes.serializers import DATE_HELP, TIME_HELP, ChangeSerializer, id_field
 from realtime_engine.runs.short_turns import turn_at
 
 

@@ -12,8 +12,7 @@ from feed.timetable.builder import load_timetable
 from realtime_engine.tracking.fix import Fix
 from realtime_engine.tracking.lifecycle import Event
 from schedule_engine.prediction.travel_times import TravelTimes
-from schedule_engine.replay.output import write_snapshots
-from schedule_engine.replay.playback import Playback
+from schedule_engine.replay.playback import Playback, write_snapshots
 from schedule_engine.replay.position_log import Recording, read_recording
 
 ENDINGS = {
