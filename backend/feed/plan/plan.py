@@ -109,6 +109,11 @@ class Plan:
         """The block's next instance that is not cancelled."""
         return next((each for each in self.rest_of_block(instance) if not each.cancelled), None)
 
+    def rules_of(self, instance: TripInstance) -> list[Rule]:
+        """The rules that do something to an instance."""
+        printed = self._printed(instance.trip, parse_date(instance.key.start_date), parse_time(instance.key.start_time))
+        return [rule for rule in self._rules_by_trip.get(instance.trip.id, ()) if rule.apply(printed) is not printed]
+
     def announced(self, now: float) -> Iterator[TripInstance]:
         """The changed instances that riders should hear of now. One may come more than once."""
         return (instance for rule in self._rules for instance in rule.announced(self, now))

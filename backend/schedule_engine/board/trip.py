@@ -51,8 +51,8 @@ def trip(request: HttpRequest, plan: Plan) -> HttpResponse:
         with change.showing_refusals():
             _make(change, row, request)
             return done(request, _("The change is in force."))
-    day = parse_date(instance.key.start_date)
-    changes = [each for each in standing_since(day) if instance in each.instances(plan)]
+    day, rules = parse_date(instance.key.start_date), plan.rules_of(instance)
+    changes = [each for each in standing_since(day) if not each.lost_digest and each.rule() in rules]
     context = {
         "row": row.shown(),
         "day": day,

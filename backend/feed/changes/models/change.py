@@ -77,10 +77,6 @@ class Change(models.Model):
         """Whether it is about the present or the future."""
         raise NotImplementedError
 
-    def instances(self, plan: Plan) -> list[TripInstance]:
-        """The instances that it names. A change that goes by a period names none."""
-        return []
-
     def is_overridden(self, plan: Plan) -> bool:
         """Whether another change has made its alert untrue."""
         return False
@@ -128,6 +124,10 @@ class DatedChange(Change):
         if self.lost_digest or (self.trip_id and not self.instances(plan)):
             return _("The active schedule has no trip with the same route, stops and times.")
         return super().problem(plan)
+
+    def instances(self, plan: Plan) -> list[TripInstance]:
+        """The instances that it names in the active schedule."""
+        raise NotImplementedError
 
     def trip_in_words(self, plan: Plan) -> str:
         return describe_trip(instances[0], plan.timetable) if (instances := self.instances(plan)) else self.trip_id
