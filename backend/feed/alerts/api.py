@@ -47,7 +47,7 @@ class PeriodSerializer(BlankIsAbsent, serializers.Serializer[Period]):
 
 
 class EntitySerializer(BlankIsAbsent, serializers.ModelSerializer[Entity]):
-    """Means what matches all of its fields: a route and a stop together are that route at that stop."""
+    """An entity means what matches all of its fields: a route and a stop together are that route at that stop."""
 
     route_type = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=9999)
     direction_id = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=1)
@@ -143,7 +143,7 @@ class Alerts(AgencyTimeMixin, viewsets.ModelViewSet[Alert]):
         return {**super().get_serializer_context(), "timetable": active.timetable()}
 
     def partial_update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        """The result is checked as a whole, so that the parts given are complete and agree with those kept."""
+        """Merge the fields given with those stored, and check the result as a whole."""
         alert, given = self.get_object(), request.data
         form = self.get_serializer(
             alert, {**self.get_serializer(alert).data, **given} if isinstance(given, dict) else []

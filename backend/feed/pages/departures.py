@@ -84,17 +84,15 @@ class DepartureBoard:
                 for start_s in () if trip.unscheduled else trip.starts_s():
                     if start <= origin + start_s < end:
                         instance = self.plan.instance_on(trip, day, start_s)
-                        yield (
-                            None if instance.key in self._updates.get(trip.id, ()) else self._departure(call, instance)
-                        )
+                        if instance.key not in self._updates.get(trip.id, ()):
+                            yield self._departure(call, instance)
 
     def _period(self, call: StopCall, day: date, headway: Headway, at: float) -> Departure:
         """A period of service, judged by a bus leaving in its last second, which no single start's change touches."""
         last = self.plan.instance_on(call.trip, day, headway.end_s - 1)
         status = _as_changed(call, last, at) or DepartureStatus.HEADWAY
-        return Departure(
-            at, status, call, last.key._replace(start_time=format_time(headway.start_s)), None, headway.every_s
-        )
+        key = last.key._replace(start_time=format_time(headway.start_s))
+        return Departure(at, status, call, key, every_s=headway.every_s)
 
     def _departure(self, call: StopCall, instance: TripInstance) -> Departure | None:
         """An instance's departure, or None if it has left, or has neither a timetable nor a prediction."""
@@ -108,7 +106,7 @@ class DepartureBoard:
             return Departure(at, status, call, instance.key, scheduled_at) if at >= self._built_at else None
         if scheduled_at is None or scheduled_at < self.now - SHOWN_AFTER_S:
             return None
-        if here and here.schedule_relationship == here.SKIPPED and not instance.cancelled:
+        if here and here.schedule_relationship == here.SKIPPED and self.is_live and not instance.cancelled:
             return Departure(scheduled_at, DepartureStatus.SKIPPED, call, instance.key, scheduled_at)
         if (not here and any(each.departure.time for each in onward)) or self._has_left(call, instance.key):
             return None

@@ -1,4 +1,4 @@
-"""A memory of one result, for work that every visitor needs and that only changes with its inputs."""
+"""Caches one result, for work that every visitor needs and that only changes with its inputs."""
 
 import threading
 from collections.abc import Callable
@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 def latest(compute: Callable[Inputs, Result]) -> Callable[Inputs, Result]:
-    """Unlike `lru_cache`, it drops the old result first, and requests that come together compute the new one once."""
+    """Cache the latest result. Unlike `lru_cache`, drop the old one first, and compute it once for many threads."""
     lock = threading.Lock()
     held: dict[object, Result] = {}
 

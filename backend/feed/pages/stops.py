@@ -1,4 +1,4 @@
-"""What calls at each stop, and finding a stop by its name."""
+"""Lists the routes and stops that have service, and finds a stop by its name."""
 
 from functools import cached_property
 
@@ -35,7 +35,7 @@ class Directory:
 
     @cached_property
     def served(self) -> list[Stop]:
-        """By name, with each station in the place of its platforms."""
+        """The stops that have service, by name, with each station in the place of its platforms."""
         stops = (self.timetable.stops[stop_id] for stop_id in self.timetable.served)
         outermost = (stop for stop in stops if stop.parent_id == stop.id or stop.parent_id not in self.timetable.served)
         return sorted(outermost, key=lambda stop: (_words(stop.name), stop.id))

@@ -44,7 +44,7 @@ def build_timetable(rows: Rows, report: Report | None = None, shapes: dict[str, 
 
 
 def refuse_if_unusable(timetable: Timetable, report: Report) -> None:
-    """A schedule needs one trip that works, though that may be one that runs on demand."""
+    """Refuse a schedule that has no trip that works, counting those that run on demand."""
     if timetable.trips or any(problem.cause == ON_DEMAND for problem in report.problems):
         return
     needs = {

@@ -10,7 +10,7 @@ from feed.timetable.timetable import Timetable
 
 
 def folded(text: str) -> str:
-    """Without case or accents."""
+    """The text without case or accents."""
     if text.isascii():
         return text.lower()
     return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))

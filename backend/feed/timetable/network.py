@@ -84,6 +84,6 @@ class Pattern:
 
     @cached_property
     def fingerprint(self) -> int:
-        """The same in every process and schedule version for as long as an offset means the same place. Never 0."""
+        """A hash of its stops and shape, which is the same in every process and schedule version, and never 0."""
         stops = repr([(stop.id, *stop.place) for stop in self.stops]).encode()
         return zlib.crc32(stops + (self.shape.coordinates.tobytes() if self.shape else b"")) + 1

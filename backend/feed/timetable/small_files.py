@@ -108,7 +108,7 @@ def read_services(rows: Rows, report: Report) -> dict[str, Service]:
 
 
 def read_shapes(rows: Rows, report: Report) -> dict[str, Shape]:
-    """None at all from a file that is not a readable table: the trips are then tracked from stop to stop."""
+    """Read the shapes. A file that is not a readable table gives none, and trips are then tracked from stop to stop."""
     with suppress(LayoutError):
         return _read_shapes(rows, report)
     return {}

@@ -67,7 +67,7 @@ def _rival(run: OpenRun, track: VehicleState, now: float) -> Rival:
 
 
 def _out_of_order(candidate: Candidate, rival: Rival, plan: Plan) -> bool:
-    """Whether one of the two would have had to overtake the other."""
+    """Whether giving the candidate to this vehicle would mean that it and the rival had overtaken each other."""
     theirs, progress, mine = plan.instance(rival.run.key), rival.track.progress_of(rival.run), candidate.instance
     if (
         theirs is None

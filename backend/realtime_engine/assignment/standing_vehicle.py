@@ -26,7 +26,7 @@ BERTH_M = 100.0
 
 
 def may_be_waiting(search: Search) -> bool:
-    """Whether its block has a next trip, and the vehicle has not set off on any."""
+    """Whether the vehicle's block has a next trip, and it has not set off on any."""
     arrival, under_way = search.arrival, bool(search.hypotheses) and search.hypotheses[0].followed_m > OUTSKIRTS_M
     return bool(arrival and arrival.in_block) and not under_way
 

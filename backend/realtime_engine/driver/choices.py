@@ -53,5 +53,5 @@ def after(run: Run, plan: Plan) -> dict[str, Choice]:
 
 
 def _as_offered(instance: TripInstance) -> TripKey:
-    """A trip that keeps no timetable is named with no date or time, since it starts when it is confirmed."""
+    """The key of an offer. A trip that keeps no timetable has no date or time, since it starts when confirmed."""
     return TripKey(instance.trip.id, "", "") if instance.trip.unscheduled else instance.key

@@ -66,7 +66,7 @@ def note_heading(progress: Progress, fix: Fix) -> None:
 
 
 def trusted_bearing(fix: Fix) -> float | None:
-    """A standing tracker's bearing wanders, and one with no compass sends 0."""
+    """The fix's bearing, unless the vehicle stands, when it wanders, or it is the 0 that means no compass."""
     return fix.bearing if fix.bearing and (fix.speed_mps is None or fix.speed_mps > 1) else None
 
 
@@ -81,7 +81,7 @@ def fit_cost(pattern: Pattern, spot: Spot, heading: float | None) -> float:
 
 
 def step_cost(advance_m: float, straight_m: float, elapsed_s: float) -> float:
-    """A vehicle seldom goes backwards, nor much farther along the line than it went as the crow flies."""
+    """The cost of going backwards, or much farther along the line than the vehicle went as the crow flies."""
     if advance_m < 0:
         return -advance_m / NOISE_M
     return max(advance_m - straight_m, 0) / (NOISE_M + 2 * elapsed_s)

@@ -20,7 +20,7 @@ NO_PROGRESS_S = 900.0
 
 
 def has_pulled_up(progress: Progress, instance: TripInstance) -> bool:
-    """Whether the vehicle has stood just short of its last stop, as in another bay, for longer the farther."""
+    """Whether the vehicle has stood just short of its last stop, as in another bay. Farther off, it takes longer."""
     short_m = instance.trip.pattern.offsets_m[instance.last_index] - progress.offset_m
     stood_s = progress.matched_at - progress.moved_at
     return short_m <= NEARLY_THERE_M and stood_s >= PULLED_UP_S * max(short_m / matcher.ON_ROUTE_M, 1)

@@ -29,7 +29,7 @@ class Moment(NamedTuple):
 
 
 class Blend(NamedTuple):
-    """A shrinkage estimate, which leans on a prior, which may differ from trip to trip."""
+    """A shrinkage estimate. It leans on a prior, which may differ from trip to trip."""
 
     learnt: float
     prior_share: float

@@ -68,7 +68,7 @@ class Phase(Struct):
 
 
 class Stretch(Struct):
-    """At a trip's first stop there is no running: that phase holds how late the trip leaves."""
+    """The running and the dwell of one stretch. At a trip's first stop, `running` holds how late the trip leaves."""
 
     running: Phase = field(default_factory=Phase)
     dwell: Phase = field(default_factory=Phase)

@@ -20,7 +20,7 @@ _UNKNOWN = Stretch()
 
 
 class Expected(NamedTuple):
-    """For a list of stops, one value each."""
+    """The expected times of a list of stops, in arrays of one value per stop."""
 
     running_s: Floats  # from the stop before; at a first stop, how late the trip leaves
     running_hold: Floats
@@ -29,7 +29,7 @@ class Expected(NamedTuple):
 
 
 class TravelTimeTable:
-    """One row for each stretch of each route. A row is worked out again only when it may have changed."""
+    """Holds a row for each stretch of each route, which is worked out again only when it may have changed."""
 
     def __init__(self) -> None:
         self._rows: dict[StretchKey, dict[str, int]] = defaultdict(dict)

@@ -68,6 +68,11 @@ def test_predictions_from_a_stale_feed_give_way_to_the_timetable(site):
     assert (site.today("B"), site.stop("B")["realtime"]) == (["08:05 scheduled"], False)
 
 
+def test_a_stale_feed_does_not_keep_a_stop_closed_that_the_plan_has_reopened(site):
+    site.open().update({2: "SKIPPED"}, age_s=91)
+    assert site.today("B") == ["08:05 scheduled"]
+
+
 def test_no_departure_is_offered_where_riders_cannot_board(site):
     site.town.trip("u", "A 08:58, B 09:05, C 09:10, D 09:15")
     site.town.tables["stop_times.txt"][1]["pickup_type"] = "1"

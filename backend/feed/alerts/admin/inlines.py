@@ -41,7 +41,7 @@ class EntityForm(forms.ModelForm[Entity]):
             raise ValidationError(f"{error}.") from None
 
     def clean(self) -> None:
-        """A row that is left alone is not checked, so that a new schedule never blocks an edit."""
+        """Check the row against the schedule, unless it was left alone, so that a new schedule never blocks an edit."""
         super().clean()
         if self.errors or not self.has_changed():
             return

@@ -20,5 +20,5 @@ def minutes_from(moment: datetime, now: datetime) -> int:
 
 @register.filter
 def clock(moment: datetime, form: str = "H:i") -> str:
-    """In the moment's own zone, the agency's, where Django's `date` would move it to the server's."""
+    """Write a time in its own zone, the agency's. Django's `date` would move it to the server's."""
     return date_format(moment, form)

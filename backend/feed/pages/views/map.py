@@ -26,7 +26,7 @@ FEED_TITLES = {"vehicle_positions": _("Vehicle positions"), "trip_updates": _("T
 @require_safe
 @never_cache
 def show_map(request: HttpRequest) -> HttpResponse:
-    """With `?live`, only the parts that change."""
+    """Show the map or, with `?live`, only its parts that change."""
     if (timetable := active.timetable()) is None:
         return render(request, "pages/welcome.html")
     now = time.time()

@@ -47,7 +47,7 @@ def search(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def show_stop(request: HttpRequest, stop_id: str) -> HttpResponse:
-    """With `?screen`, for a wall. With `?live`, only the parts that change."""
+    """Show a stop's page: with `?screen` for a wall, and with `?live` only its parts that change."""
     if (page := _page(stop_id)) is None:
         return render(request, "pages/no_stop.html", status=404)
     if "live" in request.GET:
