@@ -126,5 +126,6 @@ def test_the_feeds_pass_the_validator_with_each_kind_of_change_in_force(new_stac
         assert stack.validator_errors() == []
 
         change("cancellations", start_date=day, everything=True)
-        wait_until(lambda: not told(stack, loose) and len(stack.feed("alerts").entity) == 8, "the snow day")
+        # Its alert takes the place of the two short turns'.
+        wait_until(lambda: not told(stack, loose) and len(stack.feed("alerts").entity) == 6, "the snow day")
         assert stack.validator_errors() == []

@@ -12,7 +12,7 @@ from realtime_engine.assignment.state import Hypothesis, Search
 from realtime_engine.assignment.succession import arrive
 from realtime_engine.tracking.fix import Fix
 
-MOST_LEADS = 24
+MOST_HYPOTHESES = 24
 ESTABLISHED = 20.0  # a hypothesis of this weight, once out of the outskirts, makes it idle to look for others
 NEGLIGIBLE = 1e-5  # of the weight of the best hypothesis
 AT_THE_END_M = 30.0
@@ -44,7 +44,7 @@ def take_step(fix: Fix, search: Search, plan: Plan, *, has_run: bool) -> list[Ca
     ranked = sorted(
         (hypothesis for hypothesis in weighed if weighed[hypothesis]),
         key=lambda hypothesis: -_total(weighed[hypothesis]),
-    )[:MOST_LEADS]
+    )[:MOST_HYPOTHESES]
     least = NEGLIGIBLE * _total(weighed[ranked[0]]) if ranked else 0
     search.hypotheses = tuple(hypothesis for hypothesis in ranked if _total(weighed[hypothesis]) >= least)
     return [candidate for hypothesis in search.hypotheses for candidate in weighed[hypothesis]]
