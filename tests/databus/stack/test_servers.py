@@ -1,3 +1,4 @@
+import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,11 @@ import redis
 from kombu import Connection
 
 from databus.data_folder import DataFolder, free_port
+from databus.stack.process import launch_options
 from databus.stack.servers import postgresql
 from databus.stack.servers import redis as redis_service
 from databus.stack.throwaway import ThrowawayStack
+from tests.harness import wait_until
 from tests.servers import FOLDER, killed_afterwards
 
 
@@ -51,6 +54,16 @@ def test_rabbitmq_admits_databus_and_no_guest(rabbitmq, settings):
         assert ours.connect().connected
         with pytest.raises(amqp.AccessRefused), ours.clone(userid="guest", password="guest") as guest:
             guest.connect()
+
+
+@pytest.mark.slow
+def test_rabbitmq_that_has_lost_its_user_ends_and_admits_databus_again_once_restarted(rabbitmq, settings):
+    for arguments in (["await_startup"], ["delete_user", "databus"]):
+        subprocess.run(**launch_options(replace(rabbitmq.service, command=("rabbitmqctl", *arguments))), check=True)
+    wait_until(lambda: rabbitmq.process.exit_code, "RabbitMQ ending")
+    rabbitmq.start()
+    with Connection(settings.CELERY_BROKER_URL) as ours:
+        assert ours.connect().connected
 
 
 def test_every_server_listens_on_loopback_alone(redis_server, rabbitmq, mosquitto):

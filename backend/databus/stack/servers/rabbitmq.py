@@ -27,11 +27,18 @@ vhost_restart_strategy = stop_node
 ADVANCED = "[{rabbit, [{permit_deprecated_features, #{transient_nonexcl_queues => true, global_qos => true}}]}].\n"
 # A full disk kills the log that holds RabbitMQ's users and queues. The broker would stay up and refuse every login, so
 # this ends it, to be restarted like any service that dies. Erlang runs `.erlang` from its home folder when it starts.
-WATCHDOG = """\
+# If room comes back for a moment, the log survives and only the users are lost, so it looks for ours as well.
+WATCHDOG = f"""\
 spawn(fun Watch() ->
+    User = fun() ->
+        try {{ok, _}} = rabbit_auth_backend_internal:lookup_user(<<"{SERVER_USER}">>) catch _:_ -> lost end
+    end,
+    Await = fun Await(10) -> ok; Await(Misses) -> receive _ -> ok after 1000 ->
+        Await(case (catch rabbit:is_running()) == true andalso User() of lost -> Misses + 1; _ -> 0 end)
+    end end,
     case whereis(ra_systems_sup) of
         undefined -> timer:sleep(1000), Watch();
-        Logs -> monitor(process, Logs), receive _ -> element(1, init:get_status()) == stopping orelse halt(1) end
+        Logs -> monitor(process, Logs), Await(0), element(1, init:get_status()) == stopping orelse halt(1)
     end
 end).
 """
