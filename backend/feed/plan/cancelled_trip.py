@@ -1,5 +1,6 @@
 """A trip that is cancelled: alone, or with its block, its route or all of its service day."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from msgspec import Struct
@@ -31,8 +32,11 @@ class CancelledTrip(Struct, frozen=True):
     def trips(self, timetable: Timetable) -> list[Trip]:
         if self.trip_id:
             return timetable.trips_named(self.trip_id)
-        named = timetable.blocks.get(self.block_id) if self.block_id else timetable.trips_by_route.get(self.route_id)
-        trips = named or () if self.block_id or self.route_id else timetable.trips.values()
+        trips: Iterable[Trip] = timetable.trips.values()
+        if self.block_id:
+            trips = timetable.blocks.get(self.block_id, ())
+        elif self.route_id:
+            trips = timetable.trips_by_route.get(self.route_id, ())
         return [trip for trip in trips if timetable.runs_on(trip, self.day)]
 
     def apply(self, instance: TripInstance) -> TripInstance:

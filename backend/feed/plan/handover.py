@@ -29,7 +29,8 @@ class Handover:
             twins = self._after.with_digest(lost_digest, day)
             found = twins[0] if len(twins) == 1 else next((each for each in twins if each.id == key.trip_id), None)
         elif trip := self._before.named(key.trip_id, day):
-            found, lost_digest = self._successor(trip, day), digest_of(trip)
+            found = self._successor(trip, day)
+            lost_digest = "" if found else digest_of(trip)
         else:
             return key, ""
         if found is None:
